@@ -1,0 +1,1 @@
+"""Learners, screens, metalearners and folds, and the Super Learner that joins them."""

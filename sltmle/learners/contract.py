@@ -1,0 +1,78 @@
+"""The one contract of every learner: fit gives a model, and the model predicts."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Protocol
+
+from sltmle.arrays import Indices, Matrix, Vector
+from sltmle.settings import Settings
+from sltmle.tables.column import Column
+
+
+@dataclass(frozen=True)
+class Training:
+    """The rows that a learner or a screen may see. Nobody writes to these arrays."""
+
+    x: Matrix
+    y: Vector
+    #: Positive. A whole-number weight means that many copies of the row.
+    weights: Vector
+    binary: bool
+    columns: tuple[Column, ...]
+    #: Rows with one label belong together in any cross-validation that a learner does itself.
+    groups: Indices | None = None
+    #: Below 2**31, which every engine accepts.
+    seed: int = 0
+
+    def rows(self, rows: Indices) -> "Training":
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(
+            self, x=self.x[rows], y=self.y[rows], weights=self.weights[rows], groups=groups
+        )
+
+    def keep(self, kept: Sequence[int]) -> "Training":
+        columns = tuple(self.columns[index] for index in kept)
+        return replace(self, x=self.x.take(kept, axis=1), columns=columns)
+
+
+class Model(Protocol):
+    """A fitted learner. It can be pickled."""
+
+    def predict(self, x: Matrix) -> Vector:
+        """E[y | x] for each row, whichever other rows are asked for."""
+
+
+class SequenceModel(Model, Protocol):
+    """A model whose first trees are exactly the model that fewer trees would have given."""
+
+    def first(self, trees: int) -> Model: ...
+
+
+class Learner(Settings):
+    """A learner's parameters, and how to fit it on one thread.
+
+    A module of learners imports its engine inside `fit`, so reading a config loads none.
+    """
+
+    option_word: ClassVar[str] = "parameter"
+    name: ClassVar[str]
+    #: The parameter that counts trees, where `fit` gives a `SequenceModel`.
+    tree_count: ClassVar[str | None] = None
+
+    @abstractmethod
+    def fit(self, training: Training) -> Model: ...
+
+    def check(self, columns: Sequence[Column], binary: bool) -> None:
+        """Raise `InputError` before any work if this learner cannot suit such data."""
+
+
+class Screen(Settings):
+    """A rule that chooses columns before a learner sees them."""
+
+    option_word: ClassVar[str] = "parameter"
+    name: ClassVar[str]
+
+    @abstractmethod
+    def select(self, training: Training) -> Indices:
+        """The columns to keep, in rising order, and never none."""

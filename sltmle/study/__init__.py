@@ -1,0 +1,1 @@
+"""Config to plan to replicate: where data, learners and estimators meet."""
