@@ -1,0 +1,1 @@
+"""What a study found: performance measures, diagnosis, exports, figures and the page."""
