@@ -1,0 +1,1 @@
+"""Rules that choose columns before a learner sees them."""
