@@ -24,8 +24,12 @@ from numba.core.serialize import dumps
 
 SEAL_SIZE = hashlib.sha256().digest_size
 
+# numba leaves these two without annotations.
+_rebuild: Callable[..., object] = CompileResult._rebuild
+_pickle: Callable[[object], bytes] = dumps
 
-class KernelCache(NullCache):  # type: ignore[misc]
+
+class KernelCache(NullCache):
     """One file for each kernel and signature: a seal, then the pickled machine code.
 
     The seal is a digest of the code and of all that it was made from, so a stale file and a damaged
@@ -45,13 +49,13 @@ class KernelCache(NullCache):  # type: ignore[misc]
                 if _is_private(folder.stat()) and _is_private(os.fstat(file.fileno())):
                     seal, code = file.read(SEAL_SIZE), file.read()
                     if seal == self._seal(name, code):
-                        return CompileResult._rebuild(target_context, *pickle.loads(code))
+                        return _rebuild(target_context, *pickle.loads(code))
         return None
 
     def save_overload(self, sig: object, cres: Any) -> None:
         if cres.library.has_dynamic_globals:  # Addresses that hold for this process only.
             return
-        name, code = self._file_name(sig, cres.codegen), dumps(cres._reduce())
+        name, code = self._file_name(sig, cres.codegen), _pickle(cres._reduce())
         for folder in self._folders:
             with suppress(OSError):
                 folder.mkdir(mode=0o700, parents=True, exist_ok=True)

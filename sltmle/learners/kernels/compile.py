@@ -1,7 +1,7 @@
 """The decorators that compile our loops. All release the GIL and divide by zero as NumPy does."""
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from typing import ParamSpec, TypeVar
 
 import numba
 
@@ -20,7 +20,7 @@ def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
 
 def step(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """A part of a kernel, which Python never calls and which makes no array of its own.
+    """A part of a kernel, which Python never calls and which neither makes nor gives an array.
 
     It compiles sooner than a kernel, and passing arrays to it costs no reference counting.
     """
@@ -32,8 +32,14 @@ def summing_step(function: Callable[Arguments, Result]) -> Callable[Arguments, R
     return _compile(function, _nrt=False, no_cpython_wrapper=True, fastmath={"reassoc"})
 
 
+def view(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """A short part of a kernel that gives a slice of an array, which a `step` cannot."""
+    return _compile(function, inline="always")
+
+
 def _compile(
     function: Callable[Arguments, Result], **options: object
 ) -> Callable[Arguments, Result]:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    return cast("Callable[Arguments, Result]", numba.njit(**options)(function))
+    jit: Callable[..., Callable[[object], Callable[Arguments, Result]]] = numba.njit
+    return jit(**options)(function)

@@ -1,0 +1,137 @@
+"""Forests of regression trees: drawing each tree's rows, growing the trees, and keeping them."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sltmle.arrays import Matrix, Vector
+from sltmle.learners.contract import Training
+from sltmle.learners.folds import distinct_rows
+from sltmle.learners.kernels.forest_grow import (
+    LEAF,
+    Nodes,
+    Rules,
+    grow_trees,
+    make_nodes,
+    make_workspace,
+)
+from sltmle.learners.kernels.forest_predict import add_leaves
+from sltmle.learners.kernels.forest_table import Outcome, Points, tabulate
+
+#: Trees are grown in batches of about this many rows in all, which bounds the working memory.
+BATCH_ROWS = 2**17
+#: Whole weights that add up to more than this are taken for survey weights, not for copies.
+MOST_COPIES = 10**6
+
+#: Gives the rows of so many more trees, one tree's in each row.
+Sampler = Callable[[int], Points]
+
+
+def counts_copies(weights: Vector) -> bool:
+    whole = bool(np.all(weights == np.round(weights)))
+    return whole and weights.sum() <= max(MOST_COPIES, len(weights))
+
+
+def random_samples(training: Training, fraction: float, with_replacement: bool) -> Sampler:
+    """Draw a share of the rows, or of their copies, with chances in proportion to the weights."""
+    generator = np.random.Generator(np.random.SFC64(training.seed))
+    rows = np.arange(len(training.y), dtype=np.uint32)
+    chances = None
+    if counts_copies(training.weights):
+        rows = np.repeat(rows, training.weights.astype(np.int64))
+    else:
+        chances = training.weights / training.weights.sum()
+    size = max(int(fraction * len(rows)), 1)
+
+    def sample(trees: int) -> Points:
+        if with_replacement and len(rows) == len(training.y) and chances is None:
+            return generator.integers(len(rows), size=(trees, size), dtype=np.uint32)
+        draws = [generator.choice(rows, size, with_replacement, chances) for _ in range(trees)]
+        return np.array(draws)
+
+    return sample
+
+
+class Scale(NamedTuple):
+    """Trees see (y - centre) / unit, so that an outcome's offset or size costs no precision."""
+
+    centre: float
+    unit: float
+    lowest: float
+    highest: float
+
+    @classmethod
+    def of(cls, training: Training) -> "Scale":
+        if training.binary:
+            return cls(0.0, 1.0, 0.0, 1.0)
+        values = np.unique(training.y)
+        centre = values[len(values) // 2]
+        return cls(centre, np.abs(values - centre).max() or 1.0, values[0], values[-1])
+
+
+def grow(
+    training: Training, rules: Rules, trees: int, sampler: Sampler, sizes: Vector | None = None
+) -> Iterator[Nodes]:
+    """Batches of trees, each valid until the next is asked for. A drawn row counts `sizes`, or 1."""
+    table = tabulate(training.x, rules.tried_columns)
+    scale = Scale.of(training)
+    sizes = np.ones(len(training.y)) if sizes is None else sizes
+    counted = training.binary and counts_copies(sizes) and bool(np.isin(training.y, (0, 1)).all())
+    outcome = Outcome(sizes, sizes * (training.y - scale.centre) / scale.unit, counted)
+    rows = training.weights.sum() if counts_copies(training.weights) else len(training.y)
+    batch = min(max(int(BATCH_ROWS // rows), 1), trees)
+    work, nodes = make_workspace(table, training.seed), make_nodes(table, batch)
+    for grown in range(0, trees, batch):
+        written = grow_trees(table, outcome, sampler(min(batch, trees - grown)), rules, work, nodes)
+        yield Nodes(*(field[:written] for field in nodes))
+
+
+class Batch(NamedTuple):
+    """What prediction needs of some `Nodes`, in ten bytes a node."""
+
+    columns: NDArray[np.signedinteger]
+    values: Vector
+    trees: int
+
+    @classmethod
+    def of(cls, nodes: Nodes) -> "Batch":
+        columns = nodes.columns.astype(np.int16 if nodes.columns.max() < 2**15 else np.int32)
+        # Every tree has one leaf more than it has splits.
+        return cls(columns, nodes.values.copy(), 2 * int((columns == LEAF).sum()) - len(columns))
+
+
+@dataclass(frozen=True)
+class Forest:
+    """The mean of the first `trees` trees."""
+
+    batches: tuple[Batch, ...]
+    trees: int
+    scale: Scale
+    width: int
+
+    @classmethod
+    def of(cls, grown: Iterable[Nodes], training: Training) -> "Forest":
+        batches = tuple(map(Batch.of, grown))
+        trees = sum(batch.trees for batch in batches)
+        return cls(batches, trees, Scale.of(training), training.x.shape[1])
+
+    def first(self, trees: int) -> "Forest":
+        return replace(self, trees=min(trees, self.trees))
+
+    def predict(self, x: Matrix) -> Vector:
+        if x.shape[1] != self.width:  # The kernel does not check its indices.
+            raise ValueError(f"the forest was grown on {self.width} columns, not {x.shape[1]}")
+        first_rows, point_of_row = distinct_rows(x)
+        x_by_column = np.ascontiguousarray(x[first_rows].T, dtype=np.float64)
+        sums = np.zeros(len(first_rows))
+        lists = np.empty((2, len(sums)), dtype=np.uint32)
+        waiting = np.empty((max(len(batch.columns) for batch in self.batches), 3), dtype=np.uint32)
+        left = self.trees
+        for columns, values, trees in self.batches:
+            add_leaves(columns, values, min(trees, left), x_by_column, lists, waiting, sums)
+            left -= trees
+        centre, unit, lowest, highest = self.scale
+        return np.clip(centre + unit * (sums / self.trees), lowest, highest)[point_of_row]
