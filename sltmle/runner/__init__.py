@@ -1,0 +1,1 @@
+"""Carries a plan out: workers, recovery, progress and signals."""

@@ -1,0 +1,148 @@
+"""What the record says about a study's progress. Needs neither pandas nor much memory."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from sltmle.store.description import described_cells
+from sltmle.study.records import Job, StudyDescription
+
+#: Conditions that keep to the study as it is described now; `scope` gives their parameters.
+DESCRIBED_JOBS = (
+    "iteration <= :replicates AND +scenario IN (SELECT value FROM json_each(:scenarios))"
+)
+DESCRIBED_CELLS = f"""{DESCRIBED_JOBS}
+    AND library || estimator || estimand IN (SELECT value FROM json_each(:cells))"""
+ROWS_AT_A_TIME = 20_000
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    """One run that stored something."""
+
+    started: datetime
+    seconds: float
+    workers: int
+    versions: dict[str, str]
+    jobs: int = 0
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Counts of replicates, over all scenarios."""
+
+    total: int
+    #: With a row for every cell, and none to be tried again.
+    done: int
+    #: With a cell that has no estimate. They count as done, unless they will be tried again.
+    failed: int
+    to_retry: int
+
+    @property
+    def left(self) -> int:
+        return self.total - self.done
+
+
+def scope(description: StudyDescription) -> dict[str, object]:
+    return {
+        "replicates": description.replicates,
+        "scenarios": json.dumps([scenario.identity for scenario in description.scenarios]),
+        "cells": json.dumps(["".join(cell) for cell in described_cells(description)]),
+    }
+
+
+def tally(connection: sqlite3.Connection, description: StudyDescription) -> Tally:
+    done, failed, to_retry = connection.execute(
+        f"""SELECT total(settled = json_array_length(:cells)), total(failed), total(retry) FROM (
+                SELECT sum(NOT retry) AS settled, max(error != '') AS failed, max(retry) AS retry
+                FROM estimates WHERE {DESCRIBED_CELLS} GROUP BY iteration, scenario)""",
+        scope(description),
+    ).fetchone()
+    total = description.replicates * len(_scenarios(description))
+    return Tally(total, int(done), int(failed), int(to_retry))
+
+
+def missing_jobs(connection: sqlite3.Connection, description: StudyDescription) -> Iterator[Job]:
+    """The work that is left, by iteration, so that a partial study has as much of each scenario."""
+    scenarios, cells = _scenarios(description), described_cells(description)
+    step = max(1, ROWS_AT_A_TIME // (len(scenarios) * len(cells)))
+    for first in range(1, description.replicates + 1, step):
+        last = min(first + step - 1, description.replicates)
+        settled = defaultdict(set)
+        for row in connection.execute(
+            """SELECT iteration, scenario, library, estimator, estimand FROM estimates
+               WHERE iteration BETWEEN ? AND ? AND NOT retry""",
+            (first, last),
+        ):
+            settled[row[:2]].add(row[2:])
+        for iteration in range(first, last + 1):
+            for scenario in scenarios:
+                stored = settled.get((iteration, scenario), ())
+                if lacking := tuple(cell for cell in cells if cell not in stored):
+                    yield Job(scenario, iteration, lacking)
+
+
+def has_estimate_of_unfinished(
+    connection: sqlite3.Connection, description: StudyDescription
+) -> bool:
+    """Whether any cell that has work left, in its scenario, ever gave an estimate."""
+    found = connection.execute(
+        f"""SELECT 1 FROM estimates WHERE {DESCRIBED_CELLS}
+            GROUP BY scenario, library, estimator, estimand
+            HAVING sum(NOT retry) < :replicates AND max(error = '') LIMIT 1""",
+        scope(description),
+    )
+    return bool(found.fetchall())
+
+
+def failure_counts(connection: sqlite3.Connection, description: StudyDescription) -> dict[str, int]:
+    """How many estimates are missing for each reason, the commonest first."""
+    query = f"""SELECT error, count(*) FROM estimates WHERE error != '' AND {DESCRIBED_CELLS}
+                GROUP BY error ORDER BY 2 DESC, 1"""
+    return dict(connection.execute(query, scope(description)))
+
+
+def first_failure(connection: sqlite3.Connection, description: StudyDescription) -> tuple[int, str]:
+    """The iteration and the scenario's identity of the first failure, where there is one."""
+    query = f"""SELECT iteration, scenario FROM estimates WHERE error != '' AND {DESCRIBED_CELLS}
+                ORDER BY iteration LIMIT 1"""
+    [(iteration, scenario)] = connection.execute(query, scope(description))
+    return iteration, scenario
+
+
+def learner_failure_counts(
+    connection: sqlite3.Connection, description: StudyDescription
+) -> dict[str, int]:
+    """How often each learner was left out of an ensemble, and why, the commonest first."""
+    libraries = json.dumps([library.identity for library in description.libraries])
+    query = f"""SELECT learner || ': ' || error, count(*) FROM learners
+                WHERE error != '' AND {DESCRIBED_JOBS}
+                AND library IN (SELECT value FROM json_each(:libraries))
+                GROUP BY 1 ORDER BY 2 DESC, 1"""
+    return dict(connection.execute(query, scope(description) | {"libraries": libraries}))
+
+
+def warning_counts(connection: sqlite3.Connection, description: StudyDescription) -> dict[str, int]:
+    query = f"""SELECT message, sum(count) FROM warnings WHERE {DESCRIBED_JOBS}
+                GROUP BY message ORDER BY 2 DESC, 1"""
+    return dict(connection.execute(query, scope(description)))
+
+
+def stored_runs(connection: sqlite3.Connection) -> list[RunInfo]:
+    rows = connection.execute(
+        "SELECT started, seconds, workers, versions, jobs FROM runs WHERE jobs > 0 ORDER BY id"
+    )
+    try:
+        return [
+            RunInfo(datetime.fromisoformat(started), seconds, workers, json.loads(versions), jobs)
+            for started, seconds, workers, versions, jobs in rows
+        ]
+    except ValueError as error:
+        raise sqlite3.DataError("the list of runs cannot be read") from error
+
+
+def _scenarios(description: StudyDescription) -> list[str]:
+    return list(dict.fromkeys(scenario.identity for scenario in description.scenarios))

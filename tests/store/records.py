@@ -1,0 +1,66 @@
+"""Small made-up studies, stored without running anything."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from sltmle.store.queries import RunInfo
+from sltmle.store.write import open_record
+from sltmle.study.records import (
+    Cell,
+    CellResult,
+    EstimatorDescription,
+    JobResult,
+    LearnerResult,
+    LibraryDescription,
+    LibraryResult,
+    ScenarioDescription,
+    ScenarioFacts,
+    StudyDescription,
+)
+
+FACTS = ScenarioFacts({"ate": 0.1}, {"ate": 0.0}, {}, {}, (), ())
+RUN = RunInfo(datetime(2026, 1, 2, tzinfo=UTC), 0.0, 1, {"numpy": "2.1"})
+
+
+def description(replicates=3, sizes=(50,), libraries=("simple",)):
+    """Each thing's identity is its name in capitals."""
+    estimators = (EstimatorDescription("TMLE", "tmle", {"estimator": "tmle"}, False),)
+    return StudyDescription(
+        name="study",
+        seed=1,
+        level=0.95,
+        replicates=replicates,
+        estimands=("ate",),
+        treatment="A",
+        outcome="Y",
+        covariates=("W",),
+        variables={},
+        population=None,
+        file=None,
+        scenarios=tuple(ScenarioDescription(f"N={n}", f"n={n}", n, {}, True, FACTS) for n in sizes),
+        libraries=tuple(
+            LibraryDescription(name.upper(), name, ("glm",), ("glm",), {}, estimators)
+            for name in libraries
+        ),
+    )
+
+
+def result(iteration, n=50, library="simple", **values):
+    values = {"estimate": iteration / 7, "se": 0.5} | values
+    learners = (
+        LearnerResult("outcome", "mean", 0.25, 0.3, 0.1),
+        LearnerResult("outcome", "glm", 0.75, None, 0.2),
+    )
+    return JobResult(
+        f"N={n}",
+        iteration,
+        (CellResult(Cell(library.upper(), "TMLE", "ate"), **values),),
+        (LibraryResult(library.upper(), 0.3, learners),),
+        {"separation": 2},
+    )
+
+
+def store(folder, study, results):
+    with open_record(folder) as record:
+        record.describe(study, {"seed": "1"}, Path("study.yaml"))
+        record.add(record.begin_run(RUN, {"seed": "1"}), results, seconds=1.5, workers=2)

@@ -1,0 +1,79 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from sltmle.store.database import NotStartedError
+from sltmle.store.folders import move_aside
+from sltmle.store.read import find_studies, read_study
+from tests.store.records import description, result, store
+
+
+def test_values_come_back_exactly_and_under_their_names(tmp_path):
+    results = [
+        result(2, estimate=np.float32(0.5), diagnostics={"b": 2.0}, resamples=(0.1, 0.2)),
+        result(1, diagnostics={"a": 1 / 3, "b": 4.0}),
+        result(3, estimate=None, se=None, error="no events"),
+    ]
+    store(tmp_path, description(), results)
+    study = read_study(tmp_path)
+    rows = study.estimates
+    assert study.description == description()
+    assert list(rows.iloc[0, :7]) == ["n=50", "simple", "tmle", "ate", 1, 1 / 7, 0.5]
+    np.testing.assert_array_equal(rows["estimate"], [1 / 7, 0.5, np.nan])
+    assert study.diagnostic_names == ("a", "b")
+    np.testing.assert_array_equal(rows[["a", "b"]], [[1 / 3, 4], [np.nan, 2], [np.nan, np.nan]])
+    assert rows["resamples"][0] is None
+    assert list(rows["resamples"][1]) == [0.1, 0.2]
+    assert list(rows["error"]) == ["", "", "no events"]
+    assert list(study.learners["learner"]) == ["mean", "glm"] * 3
+    assert study.warnings == {"separation": 6}
+    assert [(run.seconds, run.workers, run.jobs) for run in study.runs] == [(1.5, 2, 3)]
+
+
+def test_rows_are_those_last_described_in_the_order_of_the_config(tmp_path):
+    results = [result(i, n, name) for i in (3, 2, 1) for n in (9, 50, 100) for name in "abc"]
+    store(tmp_path, description(3, (9, 50, 100), "abc"), results)
+    store(tmp_path, description(2, (50, 100), "ca"), [])
+    study = read_study(tmp_path)
+    expected = [[f"n={n}", name, i] for n in (50, 100) for name in "ca" for i in (1, 2)]
+    for rows in (study.estimates, study.library_seconds, study.learners[::2]):
+        assert rows[["scenario", "library", "iteration"]].to_numpy().tolist() == expected
+
+
+def test_one_library_under_two_names_appears_under_both(tmp_path):
+    study = description()
+    twin = replace(study.libraries[0], name="twin")
+    store(tmp_path, replace(study, libraries=(*study.libraries, twin)), [result(1)])
+    assert list(read_study(tmp_path).estimates["library"]) == ["simple", "twin"]
+
+
+def test_a_study_with_no_rows_gives_empty_frames_and_no_runs(tmp_path):
+    store(tmp_path, description(), [])
+    study = read_study(tmp_path)
+    assert (len(study.estimates), len(study.learners), study.runs) == (0, 0, [])
+    assert study.estimates["estimate"].dtype == float
+
+
+def test_learners_read_later_belong_to_the_same_snapshot(tmp_path):
+    store(tmp_path, description(), [result(1)])
+    study = read_study(tmp_path)
+    store(tmp_path, description(), [result(2)])
+    assert set(study.learners["iteration"]) == {1}
+
+
+def test_a_folder_without_a_record_is_refused_and_left_empty(tmp_path):
+    with pytest.raises(NotStartedError, match="holds no study"):
+        read_study(tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_studies_moved_aside_are_kept_but_not_found(tmp_path):
+    places = []
+    for name in ("b", "b", "a", "b"):
+        if (tmp_path / name).exists():
+            places.append(move_aside(tmp_path / name))
+        store(tmp_path / name, description(), [result(1)])
+    assert find_studies(tmp_path) == [tmp_path / "a", tmp_path / "b"]
+    assert find_studies(tmp_path / "a" / "study.sqlite") == [tmp_path / "a"]
+    assert [len(read_study(place).estimates) for place in set(places)] == [1, 1]
