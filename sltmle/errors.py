@@ -59,3 +59,8 @@ def reason(error: BaseException) -> str:
     """One line on an exception, for a results row."""
     first_line = str(error).strip().partition("\n")[0][:300]
     return first_line if isinstance(error, SltmleError) else f"{type(error).__name__}: {first_line}"
+
+
+def is_machine_fault(error: BaseException) -> bool:
+    """Whether the machine failed and not the method: no memory, or a library that will not load."""
+    return isinstance(error, MemoryError | ImportError | OSError) or "bad_alloc" in str(error)

@@ -1,7 +1,8 @@
 """The base of everything that a user configures: checked once, then frozen."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from types import NoneType
+from typing import Any, ClassVar, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -32,7 +33,9 @@ class Settings(BaseModel):
                 raise InputError(unknown(cls.option_word, key, known), (key,))
             if field in spelling:
                 raise InputError(f"{key!r} and {spelling[field]!r} are the same; keep one", (key,))
-            spelling[field] = key
+            # An empty value leaves the option alone, unless None is a choice of its own.
+            if given[key] is not None or NoneType in get_args(cls.model_fields[field].annotation):
+                spelling[field] = key
         try:
             settings = cls.model_validate({field: given[key] for field, key in spelling.items()})
         except ValidationError as error:

@@ -1,0 +1,58 @@
+"""The `sltmle` command."""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from sltmle import __version__
+from sltmle.errors import SltmleError
+
+COMMANDS = ("run", "summarize", "check", "status", "replay", "init", "simulate", "fit", "estimate")
+
+# Plain help, because rich's would take longer to import than the rest of `--help` together.
+app = typer.Typer(
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    add_completion=False,
+    no_args_is_help=True,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"sltmle {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _introduction(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Does the 95% interval of TMLE with this Super Learner library really cover 95%?
+
+    \b
+    Examples:
+      sltmle init                     write the example configs
+      sltmle run configs/lib3.yaml    run a study, or go on with it
+      sltmle summarize results/       its coverage, and why
+    """
+
+
+for _name in COMMANDS:
+    if find_spec(f"sltmle.cli.{_name}"):
+        app.command()(getattr(import_module(f"sltmle.cli.{_name}"), _name))
+
+
+def main() -> None:
+    try:
+        app()
+    except SltmleError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)

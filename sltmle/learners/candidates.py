@@ -1,0 +1,147 @@
+"""A library as users write it, read into candidates: learners, each perhaps behind a screen."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+from sltmle.errors import InputError, under, unknown
+from sltmle.identity import canonical, identity
+from sltmle.learners import catalogue
+from sltmle.learners.contract import Learner, Screen
+from sltmle.learners.default import DEFAULT_LEARNERS
+
+MAX_CANDIDATES = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """One member of a library. Two that are spelled differently but fit alike are equal."""
+
+    learner: Learner
+    screen: Screen | None = None
+
+    @cached_property
+    def identity(self) -> str:
+        screen = self.screen and (self.screen.name, self.screen.changed())
+        return identity(self.learner.name, self.learner.changed(), screen)
+
+    @cached_property
+    def family(self) -> str:
+        """The learner's identity but for its number of trees: one fit can serve a whole family."""
+        changed = self.learner.changed()
+        changed.pop(self.learner.tree_count or "", None)
+        return identity(self.learner.name, changed)
+
+    @property
+    def trees(self) -> int:
+        return int(getattr(self.learner, self.learner.tree_count or "", 0))
+
+    @cached_property
+    def label(self) -> str:
+        """Such as `xgboost(max_depth=3, screen=glmnet)`."""
+        screen = {} if self.screen is None else {"screen": _call(self.screen, {})}
+        return _call(self.learner, screen)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Candidate) and self.identity == other.identity
+
+    def __hash__(self) -> int:
+        return hash(self.identity)
+
+
+def parse_candidates(entries: object) -> tuple[Candidate, ...]:
+    """The distinct candidates of a list of entries, with grids and `default` expanded."""
+    return tuple(locate_candidates(entries))
+
+
+def locate_candidates(entries: object) -> dict[Candidate, int]:
+    """Each distinct candidate, with the position of the entry that first names it."""
+    if isinstance(entries, str):
+        entries = [entries]
+    if not isinstance(entries, list | tuple) or not entries:
+        raise InputError("expected a list of learners, such as [glm, ranger]")
+    positions: dict[Candidate, int] = {}
+    for position, entry in enumerate(entries):
+        with under(position):
+            for candidate in _expand(entry):
+                positions.setdefault(candidate, position)
+            _limit(len(positions))
+    return positions
+
+
+def _expand(entry: object) -> Iterator[Candidate]:
+    if entry in ("default", {"learner": "default"}):
+        yield from parse_candidates(DEFAULT_LEARNERS)
+        return
+    if isinstance(entry, str):
+        entry = {"learner": entry}
+    if not isinstance(entry, Mapping) or not isinstance(entry.get("learner"), str):
+        raise InputError(
+            "expected a learner's name, or keys such as {learner: xgboost, max_depth: 3}"
+        )
+    fixed = {key: value for key, value in entry.items() if key not in ("learner", "screen", "tune")}
+    with under("screen"):
+        screen = _parse_screen(entry.get("screen"))
+    with under("tune"):
+        grid = _grid(entry.get("tune") or {}, fixed)
+    for point in grid:
+        try:
+            yield Candidate(_parse_learner(entry["learner"], fixed | point), screen)
+        except InputError as error:
+            if error.key and error.key[0] in point:
+                error.key = ("tune", error.key[0])
+            raise
+
+
+def _parse_learner(name: str, parameters: Mapping[str, object]) -> Learner:
+    plain = name.removeprefix("SL.")
+    known = catalogue.learners()
+    if plain in known:
+        return known[plain].parse(parameters)
+    if plain == "default":
+        raise InputError("'default' stands for several learners, and takes no parameters or screen")
+    if "," in name:
+        raise InputError(f"unknown learner {name!r}; write a list in brackets: [{name}]")
+    if name.startswith("screen."):
+        raise InputError(f"a screen goes with its learner: {{learner: glm, screen: {name}}}")
+    if "." not in name or name.startswith("SL.") or name.partition(".")[0] == "glm":
+        raise InputError(unknown("learner", plain, [*known, "default"]), ("learner",))
+    from sltmle.learners.families.foreign import parse_foreign
+
+    return parse_foreign(name, parameters)
+
+
+def _parse_screen(entry: object) -> Screen | None:
+    if entry is None or entry == "All":
+        return None
+    parameters = dict(entry) if isinstance(entry, Mapping) else {"screen": entry}
+    if "screen" not in parameters:
+        raise InputError("expected a screen's name, or keys such as {screen: corRank, rank: 5}")
+    return catalogue.find_screen(parameters.pop("screen")).parse(parameters)
+
+
+def _grid(tune: object, fixed: Mapping[str, object]) -> list[dict[str, object]]:
+    if not isinstance(tune, Mapping):
+        raise InputError("expected parameters with lists of values, such as {max_depth: [3, 5]}")
+    axes: dict[str, Sequence[object]] = {}
+    for name in sorted(tune):
+        if name in fixed:
+            raise InputError(f"{name!r} is both tuned and fixed; keep one", (name,))
+        axes[name] = tune[name] if isinstance(tune[name], list | tuple) else [tune[name]]
+        if not axes[name]:
+            raise InputError("expected at least one value", (name,))
+    _limit(math.prod(map(len, axes.values())))
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+def _limit(candidates: int) -> None:
+    if candidates > MAX_CANDIDATES:
+        raise InputError(f"this makes {candidates:,} learners; the limit is {MAX_CANDIDATES:,}")
+
+
+def _call(settings: Learner | Screen, more: Mapping[str, str]) -> str:
+    options = dict(sorted(settings.changed().items())) | dict(more)
+    arguments = ", ".join(f"{key}={canonical(value)}" for key, value in options.items())
+    return f"{settings.name}({arguments})" if arguments else settings.name

@@ -1,0 +1,224 @@
+"""Fitting candidates on parts of one data set, each distinct fit once."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from time import perf_counter
+from typing import TypeVar, cast
+
+import numpy as np
+
+from sltmle.arrays import Indices, Mask, Matrix, Vector
+from sltmle.errors import SltmleError, is_machine_fault, reason
+from sltmle.identity import derive_seed
+from sltmle.learners.candidates import Candidate
+from sltmle.learners.contract import Model, Screen, SequenceModel, Training
+from sltmle.learners.families.mean import Constant
+from sltmle.learners.families.oracle import Oracle
+
+Task = TypeVar("Task")
+Done = TypeVar("Done")
+Kept = tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """The rows to fit on, and the rows to predict."""
+
+    train: Indices
+    test: Indices
+
+    @cached_property
+    def identity(self) -> tuple[str, str]:
+        return _digest(self.train), _digest(self.test)
+
+
+@dataclass(frozen=True, eq=False)
+class Cost:
+    """The time of one piece of work. In a set it counts once, however many fits share it."""
+
+    seconds: float
+
+
+@dataclass(frozen=True)
+class ScreenedModel:
+    model: Model
+    kept: Kept
+
+    def predict(self, x: Matrix) -> Vector:
+        return self.model.predict(x.take(self.kept, axis=1))
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One candidate on one split: predictions, or in `error` why there are none."""
+
+    #: The test rows under each view: the data as they are, then each counterfactual.
+    predictions: Matrix | None = None
+    #: Kept only where the split has no test rows, since a forest can take 100 MB.
+    model: Model | None = None
+    costs: tuple[Cost, ...] = ()
+    error: str = ""
+
+
+@dataclass
+class Fitter:
+    """Fits of one regression problem, kept so that libraries share them.
+
+    A fit's seed comes from its rows, its kept columns and its learner, so it does not matter
+    who asks for it, or when.
+    """
+
+    training: Training
+    #: Other versions of `training.x` to predict for, row by row.
+    counterfactuals: tuple[Matrix, ...] = ()
+    #: The rows that may be learned from, where not all may; the others are only predicted.
+    usable: Mask | None = None
+    #: Columns that no screen may drop.
+    protected: Kept = ()
+    #: Rows with one label are copies, and need one prediction between them.
+    copies: Indices | None = None
+    #: What the oracle predicts for every row, under each view.
+    truth: Matrix | None = None
+    threads: int = 1
+    on_failure: Callable[[Exception], None] | None = None
+    _screened: dict[tuple[str, Screen], tuple[Kept, Fit]] = field(default_factory=dict, init=False)
+    _fitted: dict[tuple[object, ...], Fit] = field(default_factory=dict, init=False)
+
+    @property
+    def views(self) -> tuple[Matrix, ...]:
+        return (self.training.x, *self.counterfactuals)
+
+    def learnable(self, rows: Indices) -> Indices:
+        return rows if self.usable is None else rows[self.usable[rows]]
+
+    def fits(self, candidates: Sequence[Candidate], splits: Sequence[Split]) -> list[list[Fit]]:
+        """For each candidate, its fit on each split."""
+        self._screen({candidate.screen for candidate in candidates if candidate.screen}, splits)
+        families: dict[tuple[Split, Kept, str], list[Candidate]] = defaultdict(list)
+        for candidate in candidates:
+            for split in splits:
+                kept, screening = self._screening(candidate, split)
+                if not screening.error and _key(candidate, split, kept) not in self._fitted:
+                    families[split, kept, candidate.family].append(candidate)
+        tasks = [(members, split, kept) for (split, kept, _), members in families.items()]
+        for fitted in self._map(lambda task: self._fit_family(*task), tasks):
+            self._fitted.update(fitted)
+        return [[self._stored(candidate, split) for split in splits] for candidate in candidates]
+
+    def _stored(self, candidate: Candidate, split: Split) -> Fit:
+        kept, screening = self._screening(candidate, split)
+        if screening.error:
+            return screening
+        fit = self._fitted[_key(candidate, split, kept)]
+        return replace(fit, costs=fit.costs + screening.costs) if screening.costs else fit
+
+    def _screening(self, candidate: Candidate, split: Split) -> tuple[Kept, Fit]:
+        if candidate.screen is None:
+            return tuple(range(len(self.training.columns))), _NO_SCREENING
+        return self._screened[split.identity[0], candidate.screen]
+
+    def _screen(self, screens: Iterable[Screen], splits: Sequence[Split]) -> None:
+        tasks = {
+            (split.identity[0], screen): (screen, split)
+            for screen in screens
+            for split in splits
+            if (split.identity[0], screen) not in self._screened
+        }
+        done = self._map(lambda task: self._select(*task), list(tasks.values()))
+        self._screened.update(zip(tasks, done, strict=True))
+
+    def _select(self, screen: Screen, split: Split) -> tuple[Kept, Fit]:
+        started = perf_counter()
+        try:
+            selected = screen.select(self._training_on(split, screen.name, screen.changed()))
+            kept, error = tuple(sorted({*selected.tolist(), *self.protected})), ""
+        except Exception as failure:
+            kept, error = (), f"screen {screen.name}: {self._explain(failure)}"
+        return kept, Fit(costs=(Cost(perf_counter() - started),), error=error)
+
+    def _fit_family(
+        self, members: Sequence[Candidate], split: Split, kept: Kept
+    ) -> dict[tuple[object, ...], Fit]:
+        """Fit the member with most trees; the others are its first trees."""
+        started = perf_counter()
+        sizes = {member.trees: member for member in members}
+        largest = sizes[max(sizes)]
+        try:
+            fits = self._fit_sizes(largest, list(sizes), split, kept)
+        except Exception as failure:
+            if len(sizes) > 1:
+                # Fewer trees may yet succeed, and would have if they had been asked for alone.
+                alone = (self._fit_family([member], split, kept) for member in sizes.values())
+                return {key: fit for fitted in alone for key, fit in fitted.items()}
+            fits = [Fit(error=self._explain(failure))]
+        costs = (Cost(perf_counter() - started),)
+        return {
+            _key(member, split, kept): replace(fit, costs=costs)
+            for member, fit in zip(sizes.values(), fits, strict=True)
+        }
+
+    def _fit_sizes(
+        self, largest: Candidate, sizes: Sequence[int], split: Split, kept: Kept
+    ) -> list[Fit]:
+        if isinstance(largest.learner, Oracle) and self.truth is not None:
+            return [Fit(self.truth[:, split.test])]
+        training = self._training_on(split, largest.family, kept).keep(kept)
+        models: list[Model]
+        if training.y.min() == training.y.max():
+            # Every learner would predict this one value, and some engines refuse to.
+            models = [Constant(float(training.y[0]))] * len(sizes)
+        else:
+            whole = largest.learner.fit(training)
+            models = [
+                whole if trees == largest.trees else cast(SequenceModel, whole).first(trees)
+                for trees in sizes
+            ]
+        return [self._predict(ScreenedModel(model, kept), split.test) for model in models]
+
+    def _predict(self, model: Model, rows: Indices) -> Fit:
+        if len(rows) == 0:
+            return Fit(np.empty((len(self.views), 0)), model)
+        spread: Indices | slice = slice(None)
+        if self.copies is not None:
+            _, first, spread = np.unique(self.copies[rows], return_index=True, return_inverse=True)
+            rows = rows[first]
+        predictions = model.predict(np.concatenate([view[rows] for view in self.views]))
+        if not np.isfinite(predictions).all():
+            raise SltmleError("some predictions are not finite")
+        return Fit(predictions.reshape(len(self.views), len(rows))[:, spread])
+
+    def _training_on(self, split: Split, *who: object) -> Training:
+        rows = self.learnable(split.train)
+        if len(rows) == 0:
+            raise SltmleError("there are no rows to learn from")
+        seed = derive_seed(self.training.seed, split.identity[0], *who) % 2**31
+        return replace(self.training.rows(rows), seed=seed)
+
+    def _explain(self, failure: Exception) -> str:
+        # Weight 0 for lack of memory would make a result depend on the machine.
+        if is_machine_fault(failure):
+            raise failure
+        if self.on_failure is not None:
+            self.on_failure(failure)
+        return reason(failure)
+
+    def _map(self, work: Callable[[Task], Done], tasks: Sequence[Task]) -> list[Done]:
+        if self.threads == 1 or len(tasks) <= 1:
+            return [work(task) for task in tasks]
+        with ThreadPoolExecutor(self.threads) as pool:
+            return list(pool.map(work, tasks))
+
+
+_NO_SCREENING = Fit()
+
+
+def _key(candidate: Candidate, split: Split, kept: Kept) -> tuple[object, ...]:
+    return split.identity, kept, candidate.family, candidate.trees
+
+
+def _digest(rows: Indices) -> str:
+    return hashlib.sha256(rows.astype("<i4").tobytes()).hexdigest()
