@@ -50,7 +50,7 @@ def _bounded(propensity: Vector, bound: PropensityBound) -> Matrix:
         clipped = np.clip(propensity, *bound)
         return np.stack([1 - clipped, clipped])
     floor = default_floor(len(propensity)) if bound is None else bound
-    return np.maximum(np.stack([1 - propensity, propensity]), floor)
+    return np.stack([1 - propensity, propensity]).clip(min=floor)
 
 
 def _positive(chances: Matrix) -> Matrix:
