@@ -33,7 +33,8 @@ class Ranger(Learner):
     sample_fraction: float | None = Field(None, gt=0, le=1)
 
     def fit(self, training: Training) -> SequenceModel:
-        from sltmle.learners.kernels.forest import Forest, grow, random_samples
+        from sltmle.learners.kernels.forest import Forest, grow
+        from sltmle.learners.kernels.forest_draws import random_samples
         from sltmle.learners.kernels.forest_grow import Rules
 
         columns = training.x.shape[1]

@@ -1,6 +1,6 @@
 """Forests of regression trees: drawing each tree's rows, growing the trees, and keeping them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from sltmle.arrays import Matrix, Vector
 from sltmle.learners.contract import Training
 from sltmle.learners.folds import distinct_rows
+from sltmle.learners.kernels.forest_draws import Sampler, counts_copies
 from sltmle.learners.kernels.forest_grow import (
     LEAF,
     Nodes,
@@ -19,40 +20,10 @@ from sltmle.learners.kernels.forest_grow import (
     make_workspace,
 )
 from sltmle.learners.kernels.forest_predict import add_leaves
-from sltmle.learners.kernels.forest_table import Outcome, Points, tabulate
+from sltmle.learners.kernels.forest_table import Outcome, tabulate
 
 #: Trees are grown in batches of about this many rows in all, which bounds the working memory.
 BATCH_ROWS = 2**17
-#: Whole weights that add up to more than this are taken for survey weights, not for copies.
-MOST_COPIES = 10**6
-
-#: Gives the rows of so many more trees, one tree's in each row.
-Sampler = Callable[[int], Points]
-
-
-def counts_copies(weights: Vector) -> bool:
-    whole = bool(np.all(weights == np.round(weights)))
-    return whole and weights.sum() <= max(MOST_COPIES, len(weights))
-
-
-def random_samples(training: Training, fraction: float, with_replacement: bool) -> Sampler:
-    """Draw a share of the rows, or of their copies, with chances in proportion to the weights."""
-    generator = np.random.Generator(np.random.SFC64(training.seed))
-    rows = np.arange(len(training.y), dtype=np.uint32)
-    chances = None
-    if counts_copies(training.weights):
-        rows = np.repeat(rows, training.weights.astype(np.int64))
-    else:
-        chances = training.weights / training.weights.sum()
-    size = max(int(fraction * len(rows)), 1)
-
-    def sample(trees: int) -> Points:
-        if with_replacement and len(rows) == len(training.y) and chances is None:
-            return generator.integers(len(rows), size=(trees, size), dtype=np.uint32)
-        draws = [generator.choice(rows, size, with_replacement, chances) for _ in range(trees)]
-        return np.array(draws)
-
-    return sample
 
 
 class Scale(NamedTuple):

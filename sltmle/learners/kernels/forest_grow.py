@@ -7,11 +7,11 @@ first, into a second set of lists, so nodes at even and odd depths take turns be
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sltmle.arrays import Indices, Matrix, Vector
 from sltmle.learners.kernels.compile import kernel, step, view
-from sltmle.learners.kernels.forest_cuts import SIZE, TOTAL, Cut, best_cut, no_cut, only_cut
+from sltmle.learners.kernels.forest_cuts import LANES, SIZE, TOTAL, Cut, Node, best_cut, no_cut, only_cut
+from sltmle.learners.kernels.forest_draws import Stream, draw_column, start_stream
 from sltmle.learners.kernels.forest_order import BUCKETS, FEW_POINTS, partition, sort_points
 from sltmle.learners.kernels.forest_table import Outcome, Points, Table
 
@@ -40,14 +40,6 @@ class Nodes(NamedTuple):
     gains: Vector
 
 
-class Node(NamedTuple):
-    start: int
-    stop: int
-    depth: int
-    size: float
-    total: float
-
-
 class Workspace(NamedTuple):
     #: The size and total of each point in this tree's sample.
     bag: Matrix
@@ -58,7 +50,8 @@ class Workspace(NamedTuple):
     shuffled_columns: Indices
     sorting_space: Points
     buckets: Points
-    random_state: NDArray[np.uint64]
+    running_sums: Matrix
+    stream: Stream
 
 
 def make_workspace(table: Table, seed: int) -> Workspace:
@@ -70,7 +63,8 @@ def make_workspace(table: Table, seed: int) -> Workspace:
         shuffled_columns=np.arange(len(table.levels)),
         sorting_space=np.empty((2, max(points, FEW_POINTS)), dtype=np.uint32),
         buckets=np.empty(BUCKETS, dtype=np.uint32),
-        random_state=np.array([seed], dtype=np.uint64),
+        running_sums=np.empty((2, points + LANES)),
+        stream=start_stream(seed, "columns"),
     )
 
 
@@ -175,7 +169,7 @@ def _choose_cut(table: Table, node: Node, rules: Rules, work: Workspace) -> tupl
     """The best cut among columns drawn at random. If none of those can be cut, no more are drawn."""
     chosen, best = LEAF, no_cut()
     for turn in range(rules.tried_columns):
-        column = _draw_column(work.shuffled_columns, turn, work.random_state)
+        column = draw_column(work.shuffled_columns, turn, work.stream)
         cut = _cut_column(table, node, column, rules.smallest_leaf, work)
         if cut.score > best.score:
             chosen, best = column, cut
@@ -183,24 +177,15 @@ def _choose_cut(table: Table, node: Node, rules: Rules, work: Workspace) -> tupl
 
 
 @step
-def _draw_column(columns: Indices, turn: int, state: NDArray[np.uint64]) -> int:
-    """One step of a Fisher-Yates shuffle, on the high bits of Knuth's 64-bit linear generator."""
-    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    other = turn + (np.int64(state[0] >> np.uint64(33)) * (len(columns) - turn) >> 31)
-    columns[turn], columns[other] = columns[other], columns[turn]
-    return columns[turn]
-
-
-@step
 def _cut_column(table: Table, node: Node, column: int, least: float, work: Workspace) -> Cut:
     ranks, levels, which = table.ranks[column], table.levels[column], table.order_of_column[column]
     points = _points(work, node, max(which, 0))
     if levels <= 2:
-        return only_cut(points, ranks, work.bag, node.size, node.total, least)
+        return only_cut(points, ranks, work.bag, node, least)
     if which < 0:
         sort_points(points, ranks, levels, work.sorting_space, work.buckets)
         points = work.sorting_space[0, : len(points)]
-    return best_cut(points, ranks, levels < len(ranks), work.bag, node.size, node.total, least)
+    return best_cut(points, ranks, levels < len(ranks), work.bag, node, least, work.running_sums)
 
 
 @step
@@ -210,7 +195,12 @@ def _split(table: Table, node: Node, column: int, cut: Cut, work: Workspace) -> 
     below, above = _neighbours(table, node, column, cut, work)
     for which in range(len(table.orders)):
         out = work.lists[1 - (node.depth & 1), which, node.start : node.stop]
-        partition(_points(work, node, which), ranks, ranks[below], cut.left_points, out)
+        points = _points(work, node, which)
+        if which == table.order_of_column[column]:
+            for index in range(len(points)):
+                out[index] = points[index]
+        else:
+            partition(points, ranks, ranks[below], cut.left_points, out)
     low, high = table.values[column, below], table.values[column, above]
     middle = low / 2 + high / 2
     return middle if low <= middle < high else low

@@ -12,7 +12,7 @@ from sltmle.learners.folds import distinct_rows
 Points = NDArray[np.uint32]
 
 #: Sorting a node's points by one column costs about as much as keeping this many columns in order.
-SORTING_COST = 6
+SORTING_COST = 4
 
 
 class Table(NamedTuple):
