@@ -34,7 +34,14 @@ class Regression:
     def predict(self, x: Matrix) -> Vector:
         # BLAS would round a row's sum differently depending on where the row stands.
         linear: Vector = self.intercept + np.einsum("ij,j->i", np.ascontiguousarray(x), self.slopes)
-        return 1 / (1 + np.exp(-_bounded(linear))) if self.binary else linear
+        return inverse_logit(linear) if self.binary else linear
+
+
+def inverse_logit(linear: Vector) -> Vector:
+    """Probabilities that are never exactly 0 or 1, in place of the log odds."""
+    odds_against = np.exp(np.negative(_bounded(linear), out=linear), out=linear)
+    odds_against += 1
+    return np.reciprocal(odds_against, out=odds_against)
 
 
 def fit_regression(
@@ -176,4 +183,4 @@ def _logistic_fit(linear: Vector, y: Vector, weights: Vector) -> tuple[float, Ve
 
 
 def _bounded(linear: Vector) -> Vector:
-    return linear.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT)
+    return linear.clip(-_LARGEST_LOGIT, _LARGEST_LOGIT, out=linear)
