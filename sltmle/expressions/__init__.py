@@ -1,0 +1,1 @@
+"""Expressions written as in R: read into a tree, checked against tables, and walked."""

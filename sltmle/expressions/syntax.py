@@ -1,0 +1,165 @@
+"""R's grammar for expressions and formulas, by precedence climbing. Nothing is given a meaning."""
+
+import math
+import re
+
+from sltmle.errors import InputError
+from sltmle.expressions.tokens import Token, mistake_at, tokenize
+from sltmle.expressions.tree import (
+    COMPARISONS,
+    INFIX,
+    LOGICALS,
+    PREFIX,
+    Call,
+    Name,
+    Node,
+    Number,
+    Text,
+    children,
+)
+
+MAX_DEPTH = 60
+
+_RUNS = frozenset("+*:&|")
+_PYTHON_WORDS = {"and": "'&'", "or": "'|'", "in": "'%in%'", "if": "ifelse(test, yes, no)"}
+
+
+def read_tree(text: str) -> Node:
+    """The tree of `text`, with any function's name, and with `~`, `:` and the name `.`."""
+    reader = _Reader(text)
+    if reader.next.kind == "end":
+        raise InputError("the expression is empty")
+    tree = reader.expression(0, depth=1)
+    if reader.next.kind != "end":
+        raise reader.unexpected()
+    level = [tree]
+    for _ in range(MAX_DEPTH):
+        level = [child for node in level for child in children(node)]
+    if level:
+        raise _too_deep()
+    return tree
+
+
+class _Reader:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.tokens = tokenize(text)
+        self.position = 0
+
+    @property
+    def next(self) -> Token:
+        return self.tokens[self.position]
+
+    def take(self) -> Token:
+        self.position += 1
+        return self.tokens[self.position - 1]
+
+    def expression(self, outer: int, depth: int) -> Node:
+        """Read on while the operators bind more tightly than `outer`."""
+        if depth > MAX_DEPTH:
+            raise _too_deep()
+        left = self.operand(depth)
+        while INFIX.get(self.next.text, 0) > outer:
+            operator = self.take().text
+            # A power alone groups from the right.
+            right = self.expression(INFIX[operator] - (operator == "^"), depth + 1)
+            if operator in COMPARISONS and self.next.text in COMPARISONS:
+                raise self.mistake("comparisons cannot be chained; write (a < x) & (x < b)")
+            left = _join(operator, left, right)
+        return left
+
+    def operand(self, depth: int) -> Node:
+        token = self.next
+        if token.kind == "number":
+            value = float(token.text.removesuffix("L"))
+            if math.isinf(value):
+                raise self.mistake("this number is too large")
+            self.take()
+            return Number(value)
+        if token.kind == "text":
+            return Text(_unquoted(self.take()))
+        if token.kind == "name":
+            return self.name_or_call(depth)
+        if token.text in PREFIX:
+            operand = self.expression(PREFIX[self.take().text], depth + 1)
+            return operand if token.text == "+" else Call(token.text, (operand,))
+        if token.text == "(":
+            self.take()
+            inside = self.expression(0, depth + 1)
+            self.close(token)
+            return inside
+        place = "at the end" if token.kind == "end" else f"before {token.text!r}"
+        raise self.mistake(f"a number or a name is missing {place}")
+
+    def name_or_call(self, depth: int) -> Node:
+        if self.next.text == "if":
+            raise self.mistake(f"write {_PYTHON_WORDS['if']} in place of 'if'")
+        token = self.take()
+        if token.text in LOGICALS:
+            return Number(LOGICALS[token.text])
+        if self.next.text != "(":
+            return Name(_unquoted(token))
+        bracket = self.take()
+        labels: list[str] = []
+        arguments: list[Node] = []
+        while self.next.text == "," if arguments else self.next.text != ")":
+            if arguments:
+                self.take()
+            labels.append(self.label())
+            arguments.append(self.expression(0, depth + 1))
+        self.close(bracket)
+        if token.text.startswith("`"):
+            raise mistake_at(self.text, token.start, f"write '*' between {token.text} and '('")
+        return Call(token.text, tuple(arguments), tuple(labels) if any(labels) else ())
+
+    def label(self) -> str:
+        if self.next.kind not in ("name", "text") or self.tokens[self.position + 1].text != "=":
+            return ""
+        label = _unquoted(self.take())
+        self.take()
+        return label
+
+    def close(self, bracket: Token) -> None:
+        if self.next.kind == "end":
+            raise mistake_at(self.text, bracket.start, "this '(' is never closed")
+        if self.next.text != ")":
+            raise self.unexpected()
+        self.take()
+
+    def unexpected(self) -> InputError:
+        """The error for a token that follows a complete operand."""
+        found, before = self.next.text, self.tokens[self.position - 1].text
+        if found == ")":
+            return self.mistake("this ')' closes nothing")
+        if found == "=":
+            return self.mistake("unexpected '='; to compare, write '=='")
+        if found == ",":
+            return self.mistake("unexpected ','; decimals take a point, as in 0.5")
+        if found in _PYTHON_WORDS:
+            return self.mistake(f"write {_PYTHON_WORDS[found]} in place of {found!r}")
+        if before == "not":
+            return self.mistake("write '!' in place of 'not'")
+        return self.mistake(f"an operator such as '*' is missing between {before!r} and {found!r}")
+
+    def mistake(self, message: str) -> InputError:
+        return mistake_at(self.text, self.next.start, message)
+
+
+def _join(operator: str, left: Node, right: Node) -> Call:
+    if operator == "-":
+        operator, right = "+", Call("-", (right,))
+    if operator in _RUNS and isinstance(left, Call) and left.function == operator:
+        return Call(operator, (*left.arguments, right))
+    return Call(operator, (left, right))
+
+
+def _unquoted(token: Token) -> str:
+    if token.kind == "text":
+        return re.sub(r"""\\([\\"'])""", r"\1", token.text[1:-1])
+    return token.text.strip("`")
+
+
+def _too_deep() -> InputError:
+    return InputError(
+        f"an expression may be nested {MAX_DEPTH} levels deep; split it over several variables"
+    )
