@@ -27,7 +27,7 @@ _CELL = [*_LIBRARY, "estimator", "estimand"]
 
 @dataclass(frozen=True)
 class StoredStudy:
-    """A study as its config last described it. Rows are in the config's order, then by iteration."""
+    """A study as its config last described it. Rows are in its order, then by iteration."""
 
     folder: Path
     description: StudyDescription

@@ -91,7 +91,8 @@ class Record:
         """Note a run of the study as it is described now, and give its number."""
         with self._transaction() as database:
             [(number,)] = database.execute(
-                "INSERT INTO runs SELECT NULL, ?, 0, ?, 0, ?, description, ? FROM study RETURNING id",
+                """INSERT INTO runs SELECT NULL, ?, 0, ?, 0, ?, description, ? FROM study
+                   RETURNING id""",
                 (
                     run.started.isoformat(timespec="seconds"),
                     run.workers,
@@ -110,7 +111,8 @@ class Record:
                 if not result.retry:
                     self._add_details(result)
             database.execute(
-                "UPDATE runs SET jobs = jobs + ?, seconds = ?, workers = max(workers, ?) WHERE id = ?",
+                """UPDATE runs SET jobs = jobs + ?, seconds = ?, workers = max(workers, ?)
+                   WHERE id = ?""",
                 (len(results), seconds, workers, run),
             )
             database.execute("UPDATE study SET exports = NULL WHERE exports IS NOT NULL")
@@ -133,7 +135,7 @@ class Record:
         rows = [
             (
                 *(result.iteration, result.scenario, *cell.cell, run),
-                *(result.retry and bool(cell.error), _storable(cell.error)),
+                *(result.retry, _storable(cell.error)),
                 *(_number(cell.estimate), _number(cell.se)),
                 *(self._diagnostic_set(cell.diagnostics), _packed(cell.diagnostics.values())),
                 _packed(cell.resamples),

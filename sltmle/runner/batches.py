@@ -1,0 +1,58 @@
+"""What a pool of workers is handed, and what it hands back."""
+
+import time
+from dataclasses import dataclass
+from typing import Protocol
+
+from sltmle.study.plan import Plan
+from sltmle.study.records import Job, JobResult
+
+
+@dataclass(frozen=True)
+class Batch:
+    jobs: tuple[Job, ...]
+    #: How often a worker has died with just these jobs in hand.
+    deaths: int = 0
+
+
+@dataclass(frozen=True)
+class Finished:
+    #: Of the batch's first jobs; it may not have reached the others.
+    results: list[JobResult]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Lost:
+    reason: str
+
+
+class Pool(Protocol):
+    """Workers that hold the plan, and that are replaced when they die."""
+
+    #: How long a batch should take: long beside the trip to a worker, short to lose.
+    batch_seconds: float
+
+    @property
+    def workers(self) -> int: ...
+
+    def has_room(self) -> bool: ...
+
+    def submit(self, batch: Batch) -> None: ...
+
+    def collect(self, timeout: float) -> list[tuple[Batch, Finished | Lost]]:
+        """The batches that have ended, after waiting up to `timeout` for the first."""
+
+
+def run_batch(plan: Plan, jobs: tuple[Job, ...], seconds: float) -> Finished:
+    """Run jobs until they or the time run out, so that a slow one is stored as soon as it ends."""
+    # Only a worker needs the learners' machinery.
+    from sltmle.study.replicate import run_job
+
+    started = time.perf_counter()
+    results = []
+    for job in jobs:
+        results.append(run_job(plan, job))
+        if time.perf_counter() - started > seconds:
+            break
+    return Finished(results, time.perf_counter() - started)

@@ -1,0 +1,33 @@
+"""Lengths of time as people write and read them."""
+
+import re
+
+from sltmle.errors import InputError
+
+_SECONDS = {"d": 86_400, "h": 3_600, "m": 60, "min": 60, "s": 1}
+_PART = r"(\d+(?:\.\d+)?) *(d|h|min|m|s) *"
+
+
+def parse_duration(value: str | float) -> float:
+    """Seconds, from `6h`, `90m`, `1h30m` or a bare number of seconds."""
+    text = str(value).strip().lower()
+    if re.fullmatch(r"\d+(\.\d+)?", text):
+        text += "s"
+    parts = re.findall(_PART, text) if re.fullmatch(f"(?:{_PART})+", text) else []
+    seconds = sum(float(number) * _SECONDS[unit] for number, unit in parts)
+    if seconds <= 0:
+        raise InputError(
+            f"the time limit should be above zero and look like 45s, 90m, 6h or 1h30m, not {value!r}"
+        )
+    return seconds
+
+
+def show_duration(seconds: float) -> str:
+    if seconds < 0.995:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 99.5:
+        return f"{seconds:.{int(seconds < 9.95)}f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if hours >= 48:
+        return f"{seconds / 86_400:,.1f} days"
+    return f"{hours} h {minutes:02} min" if hours else f"{minutes} min"

@@ -1,0 +1,129 @@
+"""One run of one study, from taking its lock to exporting its files."""
+
+import time
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from sltmle.errors import SltmleError
+from sltmle.runner import messages
+from sltmle.runner.batches import Pool
+from sltmle.runner.changes import refuse_changes
+from sltmle.runner.dispatch import Dispatcher
+from sltmle.runner.durations import show_duration
+from sltmle.runner.exports import export_if_stale
+from sltmle.runner.progress import Log, counted
+from sltmle.runner.stopping import Stop
+from sltmle.runner.versions import package_versions
+from sltmle.store import queries
+from sltmle.store.folders import move_aside
+from sltmle.store.lock import holding
+from sltmle.store.queries import RunInfo, Tally
+from sltmle.store.schema import RECORD_NAME
+from sltmle.store.write import Record, open_record
+from sltmle.study.describe import describe
+from sltmle.study.plan import Plan
+from sltmle.study.records import StudyDescription
+
+#: A study is given up after this many failures and no estimate, or three for each scenario.
+FAILURES_TO_GIVE_UP = 10
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Where a study stands after a run. Replicates are counted over all its scenarios."""
+
+    name: str
+    folder: Path
+    #: By this run.
+    computed: int
+    done: int
+    failed: int
+    left: int
+
+
+@dataclass(frozen=True)
+class Session:
+    """What the studies of one call share."""
+
+    results: Path
+    workers: int | None
+    scheduler: str | None
+    restart: bool
+    stop: Stop
+    log: Log
+
+    def run(self, plan: Plan) -> Outcome:
+        folder = self.results / plan.name
+        with holding(folder):
+            if self.restart and (folder / RECORD_NAME).exists():
+                self.log.say(f"{plan.name}: the old results are now in {move_aside(folder)}")
+            with open_record(folder, self.stop.raise_if_overdue) as record:
+                refuse_changes(plan, record)
+                study = describe(plan, record.facts())
+                record.describe(study, plan.definitions(), plan.source)
+                return self._complete(plan, study, record, folder)
+
+    def _complete(
+        self, plan: Plan, study: StudyDescription, record: Record, folder: Path
+    ) -> Outcome:
+        self.log.say(messages.design(study))
+        started = time.monotonic()
+        tally = queries.tally(record.connection, study)
+        computed, hopeless = 0, False
+        with self.stop.deferred():
+            if tally.left:
+                computed, hopeless = self._compute(plan, study, record, tally)
+                tally = queries.tally(record.connection, study)
+            if tally.done or tally.failed:
+                export_if_stale(folder, record)
+        took = show_duration(time.monotonic() - started)
+        work = f"{computed:,} computed in {took}" if computed or tally.left else "nothing to do"
+        self.log.say(f"{messages.standing(study, tally)}; {work}")
+        if hopeless:
+            raise SltmleError(messages.given_up(record.connection, study, plan.source, computed))
+        self.log.say("\n".join(messages.troubles(record.connection, study, plan.source)))
+        if tally.done:
+            self.log.say(messages.next_step(folder))
+        self.stop.raise_if_signalled()
+        if tally.left > tally.to_retry:
+            self.log.say(messages.out_of_time(computed))
+        return Outcome(plan.name, folder, computed, tally.done, tally.failed, tally.left)
+
+    def _compute(
+        self, plan: Plan, study: StudyDescription, record: Record, tally: Tally
+    ) -> tuple[int, bool]:
+        """Store jobs as they finish. Gives their count, and whether the study was given up."""
+        started = time.monotonic()
+        info = RunInfo(datetime.now().astimezone(), 0.0, 0, package_versions())
+        ever_worked = queries.has_estimate_of_unfinished(record.connection, study)
+        patience = min(tally.left, max(FAILURES_TO_GIVE_UP, 3 * len(study.scenarios)))
+        computed = 0
+        with self._pool(plan, tally.left) as pool:
+            run = record.begin_run(info, plan.definitions())
+            self.log.say(f"{plan.name}: {tally.left:,} to do on {counted(pool.workers, 'worker')}")
+            jobs = queries.missing_jobs(record.connection, study)
+            with self.log.progress(plan.name, tally.done, tally.total) as advance:
+                for results in Dispatcher(pool, jobs, tally.left).results(self.stop):
+                    if results:
+                        record.add(run, results, time.monotonic() - started, pool.workers)
+                    advance(len(results))
+                    computed += len(results)
+                    cells = (cell for result in results for cell in result.cells)
+                    ever_worked = ever_worked or any(not cell.error for cell in cells)
+                    if computed >= patience and not ever_worked:
+                        # The cause may lie outside the config, such as a missing system library.
+                        record.retry_failures(run)
+                        return computed, True
+        return computed, False
+
+    def _pool(self, plan: Plan, jobs: int) -> AbstractContextManager[Pool]:
+        # Imported late, because a run with nothing to do needs neither.
+        if self.scheduler is not None:
+            from sltmle.runner.cluster import cluster_pool
+
+            return cluster_pool(plan, self.scheduler, self.log)
+        from sltmle.runner.local import default_workers, local_pool
+
+        return local_pool(plan, min(jobs, self.workers or default_workers()))
