@@ -1,12 +1,15 @@
 """The random forest, with the parameters and defaults of SL.ranger."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from math import isqrt
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import Field
 
 from sltmle.learners.contract import Learner, SequenceModel, Training
+
+if TYPE_CHECKING:
+    from sltmle.learners.kernels.forest_grow import Nodes
 
 MOST_TREES = 100_000
 #: No tree is deeper, and no node larger, than this.
@@ -33,7 +36,12 @@ class Ranger(Learner):
     sample_fraction: float | None = Field(None, gt=0, le=1)
 
     def fit(self, training: Training) -> SequenceModel:
-        from sltmle.learners.kernels.forest import Forest, grow
+        from sltmle.learners.kernels.forest import Forest
+
+        return Forest.of(self.grow(training), training)
+
+    def grow(self, training: Training) -> Iterator["Nodes"]:
+        from sltmle.learners.kernels.forest import grow
         from sltmle.learners.kernels.forest_draws import random_samples
         from sltmle.learners.kernels.forest_grow import Rules
 
@@ -46,4 +54,4 @@ class Ranger(Learner):
         )
         fraction = self.sample_fraction or (1.0 if self.replace else 0.632)
         sampler = random_samples(training, fraction, self.replace)
-        return Forest.of(grow(training, rules, self.num_trees, sampler), training)
+        return (batch.nodes for batch in grow(training, rules, self.num_trees, sampler))

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from sltmle.arrays import Matrix, Vector
 from sltmle.learners.contract import Training
+from sltmle.learners.copies import counts_copies
 from sltmle.learners.folds import distinct_rows
-from sltmle.learners.kernels.forest_draws import Sampler, counts_copies
+from sltmle.learners.kernels.forest_draws import Sampler
 from sltmle.learners.kernels.forest_grow import (
     LEAF,
     Nodes,
@@ -20,7 +21,7 @@ from sltmle.learners.kernels.forest_grow import (
     make_workspace,
 )
 from sltmle.learners.kernels.forest_predict import add_leaves
-from sltmle.learners.kernels.forest_table import Outcome, tabulate
+from sltmle.learners.kernels.forest_table import Outcome, Points, tabulate
 
 #: Trees are grown in batches of about this many rows in all, which bounds the working memory.
 BATCH_ROWS = 2**17
@@ -43,10 +44,24 @@ class Scale(NamedTuple):
         return cls(centre, np.abs(values - centre).max() or 1.0, values[0], values[-1])
 
 
+class Grown(NamedTuple):
+    """Some trees, whose arrays the next batch overwrites, and what they were grown from."""
+
+    nodes: Nodes
+    samples: Points
+    outcome: Outcome
+
+    def root_squares(self) -> Vector:
+        """Each tree's sum of squares before any split."""
+        sizes, totals = self.outcome.sizes[self.samples], self.outcome.totals[self.samples]
+        means = totals.sum(axis=1, keepdims=True) / sizes.sum(axis=1, keepdims=True)
+        return np.asarray(((totals - means * sizes) ** 2 / sizes).sum(axis=1))
+
+
 def grow(
     training: Training, rules: Rules, trees: int, sampler: Sampler, sizes: Vector | None = None
-) -> Iterator[Nodes]:
-    """Batches of trees, each valid until the next is asked for. A drawn row counts `sizes`, or 1."""
+) -> Iterator[Grown]:
+    """Grow trees in batches. Each draw of a row counts as its entry in `sizes`, or else as 1."""
     table = tabulate(training.x, rules.tried_columns)
     scale = Scale.of(training)
     sizes = np.ones(len(training.y)) if sizes is None else sizes
@@ -56,8 +71,9 @@ def grow(
     batch = min(max(int(BATCH_ROWS // rows), 1), trees)
     work, nodes = make_workspace(table, training.seed), make_nodes(table, batch)
     for grown in range(0, trees, batch):
-        written = grow_trees(table, outcome, sampler(min(batch, trees - grown)), rules, work, nodes)
-        yield Nodes(*(field[:written] for field in nodes))
+        samples = sampler(min(batch, trees - grown))
+        written = grow_trees(table, outcome, samples, rules, work, nodes)
+        yield Grown(Nodes(*(field[:written] for field in nodes)), samples, outcome)
 
 
 class Batch(NamedTuple):

@@ -5,14 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from sltmle.arrays import Indices, Vector
+from sltmle.arrays import Indices
 from sltmle.identity import derive_seed
 from sltmle.learners.contract import Training
+from sltmle.learners.copies import counts_copies
 from sltmle.learners.kernels.compile import kernel, step
 from sltmle.learners.kernels.forest_table import Points
-
-#: Whole weights that add up to more than this are taken for survey weights, not for copies.
-MOST_COPIES = 10**6
 
 #: One number, which each draw advances.
 Stream = NDArray[np.uint64]
@@ -22,11 +20,6 @@ Sampler = Callable[[int], Points]
 
 def start_stream(seed: int, purpose: str) -> Stream:
     return np.array([derive_seed(seed, purpose)], dtype=np.uint64)
-
-
-def counts_copies(weights: Vector) -> bool:
-    whole = np.all(weights == np.round(weights))
-    return bool(whole and weights.sum() <= max(MOST_COPIES, len(weights)))
 
 
 def random_samples(training: Training, fraction: float, with_replacement: bool) -> Sampler:

@@ -25,6 +25,8 @@ class Rules(NamedTuple):
     #: No split leaves less than this on either side. At least 1.
     smallest_leaf: float
     deepest: int
+    #: rpart tries the columns in order, and sends a value midway between two others to the right.
+    as_rpart: bool = False
 
 
 class Nodes(NamedTuple):
@@ -101,7 +103,7 @@ def grow_trees(
                 waiting -= 1
                 node = _recall(work.waiting[waiting])
             else:
-                nodes.values[written] = _split(table, node, column, cut, work)
+                nodes.values[written] = _split(table, node, column, cut, rules, work)
                 nodes.gains[written] = cut.score / node.size
                 written += 1
                 node, right = _children(node, cut)
@@ -169,7 +171,7 @@ def _choose_cut(table: Table, node: Node, rules: Rules, work: Workspace) -> tupl
     """The best cut among columns drawn at random. If none of those can be cut, no more are drawn."""
     chosen, best = LEAF, no_cut()
     for turn in range(rules.tried_columns):
-        column = draw_column(work.shuffled_columns, turn, work.stream)
+        column = turn if rules.as_rpart else draw_column(work.shuffled_columns, turn, work.stream)
         cut = _cut_column(table, node, column, rules.smallest_leaf, work)
         if cut.score > best.score:
             chosen, best = column, cut
@@ -189,7 +191,7 @@ def _cut_column(table: Table, node: Node, column: int, least: float, work: Works
 
 
 @step
-def _split(table: Table, node: Node, column: int, cut: Cut, work: Workspace) -> float:
+def _split(table: Table, node: Node, column: int, cut: Cut, rules: Rules, work: Workspace) -> float:
     """Hand the node's points to its children, and give the value at which they part."""
     ranks = table.ranks[column]
     below, above = _neighbours(table, node, column, cut, work)
@@ -203,6 +205,8 @@ def _split(table: Table, node: Node, column: int, cut: Cut, work: Workspace) -> 
             partition(points, ranks, ranks[below], cut.left_points, out)
     low, high = table.values[column, below], table.values[column, above]
     middle = low / 2 + high / 2
+    if rules.as_rpart:
+        middle = np.nextafter(middle, low)
     return middle if low <= middle < high else low
 
 

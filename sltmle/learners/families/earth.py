@@ -1,0 +1,69 @@
+"""MARS, with the parameters and defaults of SL.earth."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from sltmle.arrays import Matrix, Vector
+from sltmle.learners.contract import Learner, Training
+from sltmle.learners.copies import row_sizes
+from sltmle.learners.regression import Regression, fit_regression
+
+if TYPE_CHECKING:
+    from sltmle.learners.kernels.mars_terms import Term
+
+
+@dataclass(frozen=True)
+class Splines:
+    #: What each column is divided by, so that products of huge or tiny values stay in range.
+    units: Vector
+    terms: tuple["Term", ...]
+    regression: Regression
+
+    def predict(self, x: Matrix) -> Vector:
+        from sltmle.learners.kernels.mars_terms import evaluate
+
+        return self.regression.predict(evaluate(self.terms, x / self.units))
+
+
+class Earth(Learner):
+    """Terms are chosen by least squares. For a binary outcome they enter a logistic regression."""
+
+    name: ClassVar[str] = "earth"
+
+    degree: int = Field(2, ge=1, le=10)
+    penalty: float = 3
+    #: The most terms before pruning: by default 21, or one more than twice the columns.
+    nk: int | None = Field(None, ge=1, le=1000)
+    pmethod: Literal["backward", "none"] = "backward"
+    thresh: float = Field(0.001, ge=0, lt=1)
+    #: For both spans, 0 stands for Friedman's rule.
+    minspan: int = Field(0, ge=0, le=2**31)
+    endspan: int = Field(0, ge=0, le=2**31)
+
+    @field_validator("penalty")
+    @classmethod
+    def _is_a_cost(cls, penalty: float) -> float:
+        if penalty < 0 and penalty != -1:
+            raise ValueError(f"should be 0 or more, or -1 for no penalty at all, found {penalty:g}")
+        return penalty
+
+    def fit(self, training: Training) -> Splines:
+        from sltmle.learners.kernels.mars import Limits, backward_pass, forward_pass
+        from sltmle.learners.kernels.mars_terms import evaluate
+
+        # Dividing by a power of two rounds nothing.
+        units = np.ldexp(0.5, np.frexp(np.abs(training.x).max(axis=0))[1])
+        x, sizes = np.asfortranarray(training.x / units), row_sizes(training.weights)
+        most_terms = self.nk or max(21, 2 * x.shape[1] + 1)
+        limits = Limits(
+            self.degree, most_terms, self.thresh, self.penalty, self.minspan, self.endspan
+        )
+        basis = forward_pass(x, training.y, sizes, limits)
+        terms = basis.terms
+        if self.pmethod == "backward":
+            terms = backward_pass(basis, sizes.sum(), self.penalty)
+        regression = fit_regression(evaluate(terms[1:], x), training.y, sizes, training.binary)
+        return Splines(units, tuple(terms[1:]), regression)
