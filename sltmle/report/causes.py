@@ -1,0 +1,246 @@
+"""The causes of a miss. Each has one function, which gives it only where the numbers support it."""
+
+import json
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sltmle.report import changes
+from sltmle.report.changes import Change
+from sltmle.report.measures import Measured
+from sltmle.report.results import Design
+from sltmle.report.symptoms import MODELS, Symptoms
+from sltmle.report.wording import listed, number, percent
+
+#: A model misses the true one if its squared error is this share of the noise.
+_POOR_FIT = 0.03
+_LETTERS = {"outcome": "Q", "treatment": "g"}
+
+
+class Cause(NamedTuple):
+    name: str
+    #: About how far it alone moves coverage from the level. The largest is named first.
+    cost: float
+    sentence: str
+    changes: tuple[Change, ...] = ()
+
+
+def find_causes(found: Symptoms, design: Design) -> list[Cause]:
+    """Every supported cause, the most costly first."""
+    finders = (_overfitting, _leak, _covariates, _learners, _population, _known_propensity, _design)
+    causes = [cause for finder in finders if (cause := finder(found, design))]
+    if found.misshapen and not _explain_width(causes):
+        causes += _last_resorts(found, design)
+    return sorted(causes, key=lambda cause: -cause.cost)
+
+
+def _explain_width(causes: Iterable[Cause]) -> bool:
+    return any(cause.name not in ("covariates", "population") for cause in causes)
+
+
+def _overfits(found: Symptoms) -> bool:
+    return bool(found.overfitted) and (found.misshapen or found.matters(found.fitting_bias))
+
+
+def _overfitting(found: Symptoms, design: Design) -> Cause | None:
+    if not _overfits(found):
+        return None
+    model = max(found.overfitted, key=found.optimism)
+    honest = [
+        f"{number(found.risk(model, kind))} {words}"
+        for kind, words in (
+            ("out_of_fold", "out of fold"),
+            ("true", f"for the true {_LETTERS[model]}"),
+        )
+        if not math.isnan(found.risk(model, kind))
+    ]
+    sentence = (
+        f"The in-sample predictions are overfitted: the {model} model's squared error is "
+        f"{number(found.risk(model, 'in_sample'))} on its own rows, against {listed(honest)}"
+        f"{', which shrinks the SE' if found.too_narrow else ''}."
+    )
+    cost, advice = found.width_cost, changes.cross_fit(design)
+    if found.matters(found.fitting_bias) and not _learners_bias(found) and not _wrong_set(design):
+        cost = max(cost, found.cost(found.fitting_bias.value))
+        sentence += (
+            f" They also shift the estimate by {number(found.fitting_bias.value, 2)}; learners that "
+            "miss the true functions may have a part in that, which the overfitting hides."
+        )
+        advice = changes.widen_library(design)
+    return Cause("overfitting", cost, sentence, tuple(advice))
+
+
+def _leak(found: Symptoms, design: Design) -> Cause | None:
+    cross_fitted = design.estimator.cross_fitted
+    harmed = found.misshapen or found.matters(found.fitting_bias)
+    if not found.leaking or not (harmed if cross_fitted else _overfits(found)):
+        return None
+    model = max(found.leaking, key=found.leak_gain)
+    effect = (
+        "the predictions are not truly out of fold" if cross_fitted else "memorising wins weight"
+    )
+    sentence = (
+        f"The folds leak: {found.case.typical('leaked_share'):.0%} of validation rows have a copy "
+        f"in training, and the {model} model's squared error is "
+        f"{number(found.risk(model, 'leaked'))} on those against "
+        f"{number(found.unleaked_risk(model))} on the rest, so {effect}."
+    )
+    advice = tuple(changes.widen_library(design))
+    if changes.ADD_DEFAULT in advice:
+        sentence += (
+            " That also hides whether any of these learners fits, so closing it alone is risky."
+        )
+    # In-sample, the leak acts through the overfitting, and so stands right behind it.
+    overfitting = _overfitting(found, design)
+    cost = max(found.width_cost, _bias_cost(found, found.fitting_bias))
+    return Cause("leak", overfitting.cost if overfitting else cost, sentence, advice)
+
+
+def _bias_cost(found: Symptoms, shift: Measured) -> float:
+    return found.cost(shift.value) if found.matters(shift) else 0.0
+
+
+def _wrong_set(design: Design) -> bool:
+    return bool(design.scenario.facts.omitted_confounders or design.scenario.facts.mediators)
+
+
+def _covariates(found: Symptoms, design: Design) -> Cause | None:
+    bias, study, facts = found.bias_beyond_offset, design.study, design.scenario.facts
+    if not _wrong_set(design) or not found.matters(bias):
+        return None
+    faults = []
+    if omitted := facts.omitted_confounders:
+        acts = "affects" if len(omitted) == 1 else "affect"
+        faults.append(
+            f"leave out {listed(omitted)}, which {acts} both {study.treatment} and {study.outcome}"
+        )
+    if facts.mediators:
+        faults.append(f"take in {listed(facts.mediators)}, which {study.treatment} affects")
+    sentence = (
+        f"The covariates {', and '.join(faults)}. No learner can remove the bias that this brings; "
+        f"the estimates are off by {number(bias.value, 2)}."
+    )
+    kept = [name for name in (*study.covariates, *omitted) if name not in facts.mediators]
+    value = f"[{', '.join(map(_as_yaml, kept))}]"
+    return Cause(
+        "covariates",
+        found.cost(bias.value),
+        sentence,
+        (Change("data", "set", "covariates", value),),
+    )
+
+
+def _as_yaml(name: str) -> str:
+    plain = name.isidentifier() and name.lower() not in ("true", "false", "null")
+    return name if plain else json.dumps(name, ensure_ascii=False)
+
+
+def _learners_bias(found: Symptoms) -> float:
+    """The bias that is the learners' own, and would stay after cross-fitting; 0 if none shows."""
+    if not found.matters(found.fitting_bias):
+        return 0.0
+    if not found.overfitted:
+        return found.fitting_bias.value
+    # Overfitting biases too. Only the remainder of honest predictions tells the two apart.
+    honest = not found.leaking and not math.isnan(found.risk("outcome", "out_of_fold"))
+    remainder = found.remainder
+    if honest and found.matters(remainder) and remainder.value * found.fitting_bias.value > 0:
+        return min(remainder.value, found.fitting_bias.value, key=abs)
+    return 0.0
+
+
+def _learners(found: Symptoms, design: Design) -> Cause | None:
+    bias = _learners_bias(found)
+    if not bias or _wrong_set(design) or (found.leaking and design.estimator.cross_fitted):
+        return None
+    if found.oracle is None:
+        sentence = (
+            f"The covariates suffice, which leaves the learners as the likely source of the bias of "
+            f"{number(bias, 2)}; this design does not give the true Q and g to check them against."
+        )
+    else:
+        sentence = (
+            f"The learners miss the true functions: {_distances(found)}, which shifts the estimate "
+            f"by {number(bias, 2)} from what the true ones give on the same data"
+        )
+        if found.matters(found.remainder) and not found.leaking:
+            sentence += f" (the second-order remainder is {number(found.remainder.value, 2)})"
+        sentence += "."
+    return _for_learners(design, found.cost(bias), sentence)
+
+
+def _for_learners(design: Design, cost: float, sentence: str) -> Cause:
+    advice = tuple(changes.widen_library(design))
+    if not advice:
+        sentence += " The library already has the recommended learners; they need more rows."
+    return Cause("learners", cost, sentence, advice or (changes.more_rows(design),))
+
+
+def _distances(found: Symptoms) -> str:
+    errors = {model: found.case.typical(f"{model}_error") for model in MODELS}
+    known = [f"{number(e, 2)} for {_LETTERS[m]}" for m, e in errors.items() if not math.isnan(e)]
+    return f"the root mean squared error is {listed(known or ['not known'])}"
+
+
+def _population(found: Symptoms, design: Design) -> Cause | None:
+    cost = found.cost(found.offset)
+    if not design.study.population or cost < found.least:
+        return None
+    sentence = (
+        f"Every replicate resamples one population of {design.study.population['size']:,} and "
+        f"inherits its sampling error: the true Q and g on all its rows miss the truth by "
+        f"{number(found.offset, 2)}."
+    )
+    if found.offset * found.bias.value <= 0 or not found.matters(found.bias):
+        if not found.matters(found.bias_beyond_offset):
+            return None
+        cost, sentence = 0.0, f"{sentence} That hides part of a bias in the other direction."
+    return Cause("population", cost, sentence, (changes.FRESH_DRAWS,))
+
+
+def _known_propensity(found: Symptoms, design: Design) -> Cause | None:
+    options = design.estimator.options
+    if options["estimator"] != "ipw" or options.get("bootstrap") or not found.too_wide:
+        return None
+    sentence = "The SE of ipw treats g as known, though fitting g makes the estimate less variable."
+    return Cause("ipw", found.width_cost, sentence, (changes.USE_CVTMLE,))
+
+
+def _design(found: Symptoms, design: Design) -> Cause | None:
+    if not found.oracle_misses_too:
+        return None
+    cost = abs(found.case.level - found.oracle_coverage)
+    proof = (
+        f"Even with the true Q and g this estimator covers {percent(found.oracle_coverage)} on the "
+        f"same data{', the offset aside' if found.offset else ''}, so better learners cannot mend it."
+    )
+    if found.weak_overlap:
+        return _overlap(found, design, cost, f" {proof}")
+    sentence = f"{design.scenario.n:,} rows are too few for a normal interval here. {proof}"
+    return Cause("sample size", cost, sentence, (changes.more_rows(design),))
+
+
+def _overlap(found: Symptoms, design: Design, cost: float, proof: str) -> Cause:
+    facts, propensity = [], design.scenario.facts.propensity
+    if propensity:
+        low, high = (number(propensity[name], 2) for name in ("p01", "p99"))
+        high = high if propensity["p99"] < 0.99 else f"{propensity['p99']:.4f}"
+        facts.append(f"the true propensity's 1st and 99th percentiles are {low} and {high}")
+    if (bounded := found.case.typical("bounded_share")) >= 0.001:
+        facts.append(f"the bound moves {percent(bounded)} of the fitted ones")
+    sentence = f"Overlap is weak: {', and '.join(facts)}.{proof}"
+    return Cause("overlap", cost, sentence, (changes.more_rows(design),))
+
+
+def _last_resorts(found: Symptoms, design: Design) -> list[Cause]:
+    """For intervals of the wrong width that no stronger evidence explains."""
+    poor = any(found.excess_risk(model) >= _POOR_FIT for model in MODELS)
+    if poor and not found.strays(found.oracle_coverage, found.intervals):
+        sentence = (
+            f"The learners miss the true functions: {_distances(found)}, and the SE is right only "
+            "where both are near the truth."
+        )
+        if not math.isnan(found.oracle_coverage):
+            sentence += f" The true ones cover {percent(found.oracle_coverage)} on the same data."
+        return [_for_learners(design, found.width_cost, sentence)]
+    return [_overlap(found, design, found.width_cost, "")] if found.weak_overlap else []

@@ -1,0 +1,65 @@
+"""Changes to a config that a diagnosis can advise, as data and in words."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from sltmle.report.results import Design
+from sltmle.report.wording import listed
+
+
+@dataclass(frozen=True)
+class Change:
+    """Set `key` to `value`, or add `value` to its list, in the case's library or under `data`."""
+
+    section: Literal["library", "data"]
+    verb: Literal["set", "add"]
+    key: str
+    #: As YAML.
+    value: str
+
+    def __str__(self) -> str:
+        if self.verb == "add":
+            return f"add `{self.value}` to its {self.key}"
+        return f"set `{self.key}: {self.value}`"
+
+
+ADD_DEFAULT = Change("library", "add", "learners", "default")
+KEEP_COPIES_TOGETHER = Change("library", "set", "duplicate_rows", "together")
+FRESH_DRAWS = Change("data", "set", "population", "null")
+USE_CVTMLE = Change("library", "set", "estimators", "[cvtmle]")
+
+
+def cross_fit(design: Design) -> Iterator[Change]:
+    """Out-of-fold predictions, which are only that if no copy of the row was trained on."""
+    if not design.estimator.cross_fitted:
+        yield USE_CVTMLE
+    if design.study.population and design.library.options.get("duplicate_rows") == "split":
+        yield KEEP_COPIES_TOGETHER
+
+
+def widen_library(design: Design) -> Iterator[Change]:
+    """The recommended learners. They are flexible, so they are advised with cross-fitting."""
+    # Imported here because the catalogue of learners is slow to load and few reports need it.
+    from sltmle.learners.candidates import parse_candidates
+
+    recommended = {candidate.label for candidate in parse_candidates(["default"])}
+    library = design.library
+    if not recommended <= set(library.outcome_learners) & set(library.treatment_learners):
+        yield ADD_DEFAULT
+    yield from cross_fit(design)
+
+
+def more_rows(design: Design) -> Change:
+    return Change("data", "set", "n", str(10 * design.scenario.n))
+
+
+def in_words(changes: Iterable[Change], library: str) -> str:
+    """Such as "under `data`, set `population: null`"."""
+    changes = list(changes)
+    places = {"library": f"in the library {library}", "data": "under `data`"}
+    return "; ".join(
+        f"{place}, {listed(own)}"
+        for section, place in places.items()
+        if (own := [str(change) for change in changes if change.section == section])
+    )

@@ -1,0 +1,128 @@
+"""A case's verdict in words: how it covers, how the shortfall splits, why, and what to try."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+from sltmle.report.causes import Cause, find_causes
+from sltmle.report.changes import Change, in_words
+from sltmle.report.measures import Performance, counts
+from sltmle.report.results import Case
+from sltmle.report.symptoms import Symptoms
+from sltmle.report.verdict import Verdict, judge, monte_carlo_interval, replicates_needed
+from sltmle.report.wording import counted, level_text, number, percent
+
+#: With fewer intervals than this, the spread of the estimates is too uncertain to explain a miss.
+FEWEST_TO_EXPLAIN = 10
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    verdict: Verdict
+    #: One or two sentences that follow the case's name.
+    headline: str
+    split: str = ""
+    causes: tuple[Cause, ...] = ()
+    #: To be made together, since one cause can mask another.
+    changes: tuple[Change, ...] = ()
+    advice: str = ""
+    replicates_needed: int | None = None
+
+    @property
+    def explanation(self) -> list[str]:
+        return [text for text in (self.split, *(one.sentence for one in self.causes)) if text]
+
+
+def diagnose(case: Case, performance: Performance) -> Diagnosis:
+    intervals, covered = int(case.has_interval.sum()), int(case.covers.sum())
+    if not len(case.iteration):
+        needed = replicates_needed(0, 0, case.level)
+        return Diagnosis(Verdict.TOO_FEW, "no replicate is finished yet.", replicates_needed=needed)
+    if not case.finished.any():
+        return Diagnosis(Verdict.FAILED, f"no estimate.{_missing(case)}")
+    if not intervals:
+        return Diagnosis(Verdict.NO_INTERVAL, _without_interval(case, performance))
+    verdict = judge(covered, intervals, case.level)
+    low, high = monte_carlo_interval(covered, intervals)
+    figure = (
+        f"{percent(covered / intervals)} of {counted(intervals, 'interval')} "
+        f"(Monte Carlo interval {percent(low)} to {percent(high)})"
+    )
+    if verdict is Verdict.TOO_FEW:
+        needed = replicates_needed(covered, intervals, case.level)
+        headline = f"too few replicates to tell: {figure}. It would take about {needed:,}."
+        return Diagnosis(verdict, headline + _missing(case), replicates_needed=needed)
+    headline = f"{verdict}: {figure}.{_missing(case)}"
+    if verdict is Verdict.COVERS:
+        return Diagnosis(verdict, headline)
+    if intervals < FEWEST_TO_EXPLAIN:
+        return Diagnosis(verdict, headline, "There are too few replicates to say why.")
+    if not performance["empirical_se"].value > 0:
+        return Diagnosis(verdict, headline, "Every replicate gives the same estimate.")
+    return _explained(verdict, headline, Symptoms(case, performance))
+
+
+def _explained(verdict: Verdict, headline: str, found: Symptoms) -> Diagnosis:
+    case = found.case
+    split = _shortfall(found) if verdict is Verdict.UNDER else _excess(found)
+    if case.design is None or not case.diagnostics:
+        return Diagnosis(verdict, headline, split)
+    causes = tuple(find_causes(found, case.design))
+    changes = tuple(dict.fromkeys(change for cause in causes for change in cause.changes))
+    if not causes:
+        return Diagnosis(verdict, headline, f"{split} The diagnostics single out no cause.")
+    opening = "Try these together" if len(changes) > 1 else "Try this"
+    advice = f"{opening}: {in_words(changes, case.names.library)}." if changes else ""
+    return Diagnosis(verdict, headline, split, causes, changes, advice)
+
+
+def _shortfall(found: Symptoms) -> str:
+    """Bias costs what centring the intervals would win back, and their width costs the rest."""
+    total = found.case.level - found.coverage
+    of_bias = min(max(found.centred_coverage - found.coverage, 0.0), total)
+    scale = " on the log scale" if found.case.ratio else ""
+    bias = f"bias ({number(found.bias.value, 2)}{scale}, MCSE {number(found.bias.mcse, 1)})"
+    # An SE that is right on average can still be too small just when the estimate is far off.
+    uneven = found.misshapen and not found.se_is_wrong and found.se_ratio > 0.97
+    width = "uneven SEs or estimates that are not normal" if uneven else "the SE"
+    points = [round(100 * share, 1) for share in (total, of_bias)]
+    return (
+        f"Of the {points[0]:.1f} points short of {level_text(found.case.level)}, {points[1]:.1f} "
+        f"come from {bias} and {points[0] - points[1]:.1f} from {width}{_se_against_spread(found)}."
+    )
+
+
+def _excess(found: Symptoms) -> str:
+    return f"The intervals are wider than they need be{_se_against_spread(found)}."
+
+
+def _se_against_spread(found: Symptoms) -> str:
+    if math.isnan(found.se_ratio):
+        return ""
+    return (
+        f" (the mean SE, {number(found.mean_se.value)}, is {found.se_ratio:.0%} of the empirical "
+        f"SE, {number(found.spread.value)})"
+    )
+
+
+def _without_interval(case: Case, performance: Performance) -> str:
+    bias, scale = performance["bias"], " on the log scale" if case.ratio else ""
+    hint = " `bootstrap: 200` on the estimator gives one." if case.design else ""
+    return (
+        f"no interval, so no coverage; the bias{scale} is {number(bias.value, 2)} "
+        f"(MCSE {number(bias.mcse, 1)}).{hint}{_missing(case)}"
+    )
+
+
+def _missing(case: Case) -> str:
+    """The replicates that went wrong, and the commonest reason."""
+    count, text = counts(case), ""
+    if failed := count["failed"]:
+        reason, times = Counter(case.error[~case.finished].tolist()).most_common(1)[0]
+        which = "" if times == failed else f", {times:,} of them"
+        text = f" {counted(failed, 'replicate')} failed{which} with: {reason.rstrip('.')}."
+    if case.has_interval.any() and (bare := count["no_interval"] - failed):
+        text += f" {counted(bare, 'estimate')} came without an interval."
+    if spoiled := int((case.diagnostic("failed_learners") > 0).sum()):
+        text += f" In {counted(spoiled, 'replicate')} a learner failed and got weight 0."
+    return text

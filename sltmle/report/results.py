@@ -1,0 +1,157 @@
+"""Results as every part of the report sees them, whether from a record, exports or elsewhere."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from sltmle.arrays import Indices, Mask, Vector
+from sltmle.estimators.estimands import ESTIMANDS
+from sltmle.study.records import (
+    EstimatorDescription,
+    LibraryDescription,
+    ScenarioDescription,
+    StudyDescription,
+)
+
+LEARNER_KEYS = ["scenario", "library", "model", "learner"]
+
+
+class Names(NamedTuple):
+    """What tells one row of a summary from another."""
+
+    study: str
+    scenario: str
+    library: str
+    estimator: str
+    estimand: str
+
+
+class Design(NamedTuple):
+    """How the numbers of one case were made."""
+
+    study: StudyDescription
+    scenario: ScenarioDescription
+    library: LibraryDescription
+    estimator: EstimatorDescription
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """All the replicates behind one row of a summary, the failed ones as NaN with a reason.
+
+    The truth, estimates and limits are on the estimand's own scale. A ratio's SE is its log's.
+    """
+
+    names: Names
+    truth: float
+    level: float
+    iteration: Indices
+    estimate: Vector
+    se: Vector
+    lower: Vector
+    upper: Vector
+    error: NDArray[np.object_]
+    diagnostics: dict[str, Vector] = field(default_factory=dict)
+    #: None for results made elsewhere.
+    design: Design | None = None
+    #: The library's time over the whole scenario, all its estimators together.
+    seconds: float = np.nan
+
+    @property
+    def ratio(self) -> bool:
+        return ESTIMANDS[self.names.estimand].ratio
+
+    @cached_property
+    def finished(self) -> Mask:
+        return np.isfinite(self.estimate)
+
+    @cached_property
+    def has_interval(self) -> Mask:
+        return self.finished & ~np.isnan(self.lower) & ~np.isnan(self.upper)
+
+    @cached_property
+    def covers(self) -> Mask:
+        return self.has_interval & (self.lower <= self.truth) & (self.truth <= self.upper)
+
+    @property
+    def target(self) -> float:
+        """The truth on the scale on which it is judged."""
+        return float(self.scaled(np.array([self.truth]))[0])
+
+    def scaled(self, values: Vector) -> Vector:
+        """`values` on the scale on which they are judged: the logarithm, for a ratio."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return np.log(values) if self.ratio else values
+
+    def diagnostic(self, name: str) -> Vector:
+        """One diagnostic for each replicate, NaN where it is not known."""
+        return self.diagnostics.get(name, np.full(len(self.estimate), np.nan))
+
+    def typical(self, name: str) -> float:
+        """A diagnostic's mean. NaN, which passes no comparison, where it is not known."""
+        values = self.diagnostic(name)
+        known = values[np.isfinite(values)]
+        return float(known.mean()) if len(known) else np.nan
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What a record knows beside its rows. The exports carry it too."""
+
+    description: StudyDescription
+    #: By package, each version that some run used.
+    versions: dict[str, list[str]]
+    #: By library and scenario.
+    seconds: dict[str, dict[str, float]]
+    wall_seconds: float
+    workers: int
+    warnings: dict[str, int]
+    #: When the record was read, in UTC.
+    read_at: str
+
+
+@dataclass(frozen=True)
+class Results:
+    """One study."""
+
+    name: str
+    cases: list[Case]
+    provenance: Provenance | None = None
+    #: Gives a row for each replicate, model and learner. They are many, and only some callers ask.
+    read_learners: Callable[[], pd.DataFrame] | None = None
+    #: What the reader had to assume or leave out.
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def learners(self) -> pd.DataFrame:
+        """Each learner's mean `weight`, `cv_risk` and `seconds`, and how often it `failed`."""
+        rows = self.read_learners() if self.read_learners else pd.DataFrame()
+        if rows.empty:
+            return pd.DataFrame(columns=[*LEARNER_KEYS, "weight", "cv_risk", "seconds", "failed"])
+        grouped = rows.assign(failed=rows["error"] != "").groupby(
+            LEARNER_KEYS, sort=False, observed=True
+        )
+        how = {"weight": "mean", "cv_risk": "mean", "seconds": "mean", "failed": "sum"}
+        return grouped.agg(how).reset_index()
+
+
+def designs(study: StudyDescription) -> Iterator[tuple[Names, Design]]:
+    """Every row that a study's summary has, in the config's order."""
+    for scenario in study.scenarios:
+        for estimand in study.estimands:
+            for library in study.libraries:
+                for estimator in library.estimators:
+                    names = Names(study.name, scenario.name, library.name, estimator.name, estimand)
+                    yield names, Design(study, scenario, library, estimator)
+
+
+def positions(rows: pd.DataFrame, keys: list[str]) -> dict[tuple[str, ...], Indices]:
+    """Where the rows with each value of two or more `keys` are, in order of first appearance."""
+    groups = rows.groupby(keys, sort=False, observed=True).indices
+    found = {key: np.asarray(at) for key, at in groups.items() if isinstance(key, tuple)}
+    return dict(sorted(found.items(), key=lambda item: int(item[1][0])))

@@ -1,0 +1,131 @@
+"""Studies measured, compared and diagnosed, and the one tidy table of all that."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from sltmle.errors import InputError, unknown
+from sltmle.report.diagnosis import Diagnosis, diagnose
+from sltmle.report.iterations import parameter_columns
+from sltmle.report.measures import UNDEFINED, Measured, Performance, counts, measure
+from sltmle.report.paired import Comparison, compare_all
+from sltmle.report.results import Case, Results
+from sltmle.report.wording import counted
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    case: Case
+    performance: Performance
+    diagnosis: Diagnosis
+    comparison: Comparison | None
+    #: The case's library, and whichever of its other names vary within the study.
+    label: str
+
+
+@dataclass(frozen=True, eq=False)
+class StudySummary:
+    results: Results
+    rows: list[Row]
+
+    @cached_property
+    def notes(self) -> list[str]:
+        """What a reader must know before using the figures."""
+        return [*_cautions(self.results), *self.results.notes]
+
+
+@dataclass(frozen=True)
+class Summary:
+    studies: list[StudySummary]
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for study in self.studies for row in study.rows]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """One row for each study, scenario, library, estimator and estimand."""
+        fixed = pd.DataFrame([_tidy(row) for row in self.rows])
+        # A column named `ate`, `estimate` or `se` would make this file look like one of results.
+        taken = {*fixed.columns, "ate", "estimate", "se"}
+        settings = pd.DataFrame([parameter_columns(row.case.design, taken) for row in self.rows])
+        table = pd.concat([fixed.iloc[:, :5], settings, fixed.iloc[:, 5:]], axis=1)
+        whole = [name for name in ("n", "planned", "pairs", "replicates_needed") if name in table]
+        return table.astype(dict.fromkeys(whole, "Int64"))
+
+
+def build_summary(studies: Sequence[Results], against: str | None) -> Summary:
+    """A study is compared with the library `against` if it has it, by default with its first."""
+    libraries = [case.names.library for study in studies for case in study.cases]
+    if not libraries:
+        raise InputError("the files hold no replicates")
+    if against is not None and against not in libraries:
+        raise InputError(f"--against: {unknown('library', against, libraries)}")
+    return Summary([_summarized(study, against) for study in studies if study.cases])
+
+
+def _summarized(study: Results, against: str | None) -> StudySummary:
+    comparisons = compare_all(study.cases, against or study.cases[0].names.library)
+    varying = [
+        key
+        for key in ("estimator", "estimand", "scenario")
+        if len({getattr(case.names, key) for case in study.cases}) > 1
+    ]
+    rows = []
+    for case in study.cases:
+        performance = measure(case)
+        label = ", ".join(filter(None, (getattr(case.names, key) for key in ("library", *varying))))
+        rows.append(
+            Row(case, performance, diagnose(case, performance), comparisons.get(case), label)
+        )
+    return StudySummary(study, rows)
+
+
+def _cautions(study: Results) -> Iterator[str]:
+    if study.provenance is None:
+        return
+    planned = study.provenance.description.replicates
+    fewest, most = (pick(len(case.iteration) for case in study.cases) for pick in (min, max))
+    if fewest < planned:
+        done = f"{fewest:,}" if fewest == most else f"between {fewest:,} and {most:,}"
+        yield f"The study is unfinished: {done} of {counted(planned, 'replicate')} are done."
+    versions = study.provenance.versions.items()
+    if mixed := [f"{name} {' and '.join(used)}" for name, used in versions if len(used) > 1]:
+        yield f"The study spans several package versions: {'; '.join(mixed)}."
+
+
+def _tidy(row: Row) -> dict[str, object]:
+    case, diagnosis, comparison = row.case, row.diagnosis, row.comparison
+    return {
+        **case.names._asdict(),
+        **counts(case),
+        "planned": case.design.study.replicates if case.design else None,
+        "level": case.level,
+        "truth": case.truth,
+        "scale": "log" if case.ratio else "identity",
+        **_with_errors(row.performance),
+        "seconds": case.seconds,
+        "against": comparison.reference.names.library if comparison else "",
+        "against_estimator": comparison.reference.names.estimator if comparison else "",
+        "pairs": comparison.pairs if comparison else None,
+        **_with_errors(
+            {
+                "coverage_difference": comparison.coverage_difference if comparison else UNDEFINED,
+                "precision_gain": comparison.precision_gain if comparison else UNDEFINED,
+            }
+        ),
+        "verdict": str(diagnosis.verdict),
+        "replicates_needed": diagnosis.replicates_needed,
+        "causes": "; ".join(cause.name for cause in diagnosis.causes),
+        "diagnosis": " ".join(diagnosis.explanation),
+        "advice": diagnosis.advice,
+    }
+
+
+def _with_errors(measured: dict[str, Measured]) -> dict[str, float]:
+    columns = {}
+    for name, (value, mcse) in measured.items():
+        columns |= {name: value, f"{name}_mcse": mcse}
+    return columns

@@ -1,0 +1,182 @@
+"""What the numbers of one case show, each finding held to the verdict's two tests.
+
+A finding must be beyond Monte Carlo error, and must by itself move coverage enough to matter.
+"""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+
+from sltmle.estimators.inference import wald_interval
+from sltmle.report.measures import Measured, Performance, mean
+from sltmle.report.results import Case
+from sltmle.report.verdict import RARELY, TOLERANCE, chance
+
+MODELS = ("outcome", "treatment")
+#: Predictions have memorised rows if their squared error there is this share too small.
+MEMORISED = 0.1
+#: Overlap is weak if one row in a hundred has a propensity this near to 0 or 1.
+WEAK_OVERLAP = 0.05
+
+_NORMAL = NormalDist()
+_BEYOND_CHANCE = _NORMAL.inv_cdf(1 - RARELY)
+
+
+class Symptoms:
+    def __init__(self, case: Case, performance: Performance) -> None:
+        self.case = case
+        self.bias = performance["bias"]
+        self.spread = performance["empirical_se"]
+        self.mean_se = performance["mean_se"]
+        self.coverage = performance["coverage"].value
+        self.centred_coverage = performance["bias_eliminated_coverage"].value
+        self.intervals = int(case.has_interval.sum())
+        #: The least change in coverage worth a cause: half of what makes a miss.
+        self.least = TOLERANCE * (1 - case.level) / 2
+
+    def cost(self, bias: float = 0.0, se_ratio: float = 1.0) -> float:
+        """How far from the level normal estimates with this bias and this SE would cover."""
+        reach, shift = (
+            _NORMAL.inv_cdf((1 + self.case.level) / 2) * se_ratio,
+            bias / self.spread.value,
+        )
+        return abs(self.case.level - _NORMAL.cdf(reach - shift) + _NORMAL.cdf(-reach - shift))
+
+    def matters(self, shift: Measured) -> bool:
+        beyond_chance = abs(shift.value) > _BEYOND_CHANCE * shift.mcse
+        return beyond_chance and self.cost(shift.value) >= self.least
+
+    def strays(self, coverage: float, intervals: int) -> bool:
+        """Whether such a coverage is off the level, in either direction."""
+        if not abs(coverage - self.case.level) >= self.least:
+            return False
+        return chance(round(coverage * intervals), intervals, self.case.level) < RARELY
+
+    @property
+    def se_ratio(self) -> float:
+        return self.mean_se.value / self.spread.value
+
+    @cached_property
+    def se_is_wrong(self) -> bool:
+        """The SE is too small or too large on average."""
+        error = math.hypot(self.mean_se.mcse, self.se_ratio * self.spread.mcse) / self.spread.value
+        beyond_chance = abs(self.se_ratio - 1) > _BEYOND_CHANCE * error
+        return beyond_chance and self.cost(se_ratio=self.se_ratio) >= self.least
+
+    @cached_property
+    def misshapen(self) -> bool:
+        """The intervals would not cover as they should even if there were no bias."""
+        return self.se_is_wrong or self.strays(self.centred_coverage, self.intervals)
+
+    @property
+    def too_narrow(self) -> bool:
+        if self.se_is_wrong:
+            return self.se_ratio < 1
+        return self.misshapen and self.centred_coverage < self.case.level
+
+    @property
+    def too_wide(self) -> bool:
+        return self.misshapen and not self.too_narrow
+
+    @property
+    def width_cost(self) -> float:
+        return abs(self.case.level - self.centred_coverage) if self.misshapen else 0.0
+
+    @cached_property
+    def offset(self) -> float:
+        """How far the true Q and g on all of a fixed population fall from the truth."""
+        facts = self.case.design.scenario.facts if self.case.design else None
+        found = facts.population_estimate.get(self.case.names.estimand) if facts else None
+        if found is None:
+            return 0.0
+        return float(self.case.scaled(np.array([found]))[0]) - self.case.target
+
+    @property
+    def bias_beyond_offset(self) -> Measured:
+        return Measured(self.bias.value - self.offset, self.bias.mcse)
+
+    @cached_property
+    def oracle(self) -> Case | None:
+        """The same estimator on the same data sets, given the true Q and g."""
+        case = self.case
+        estimate, se = case.diagnostic("oracle_estimate"), case.diagnostic("oracle_se")
+        if np.isfinite(estimate).sum() < case.finished.sum() / 2:
+            return None
+        lower, upper = wald_interval(estimate, se, case.level, case.ratio)
+        # A fixed population's offset is a cause of its own, so it is not held against the oracle.
+        truth = case.truth * math.exp(self.offset) if case.ratio else case.truth + self.offset
+        return replace(case, truth=truth, estimate=estimate, se=se, lower=lower, upper=upper)
+
+    @cached_property
+    def oracle_coverage(self) -> float:
+        if self.oracle is None or not self.oracle.has_interval.any():
+            return math.nan
+        return float(self.oracle.covers.sum() / self.oracle.has_interval.sum())
+
+    @property
+    def oracle_misses_too(self) -> bool:
+        if self.oracle is None:
+            return False
+        same_side = (self.oracle_coverage < self.case.level) == (self.coverage < self.case.level)
+        return same_side and self.strays(self.oracle_coverage, int(self.oracle.has_interval.sum()))
+
+    @cached_property
+    def fitting_bias(self) -> Measured:
+        """The bias that comes from using the fitted Q and g in place of the true ones."""
+        if self.oracle is None:
+            return self.bias_beyond_offset
+        shift = self.case.scaled(self.case.estimate) - self.case.scaled(self.oracle.estimate)
+        return mean(shift[np.isfinite(shift)])
+
+    @property
+    def remainder(self) -> Measured:
+        values = self.case.diagnostic("remainder")
+        return mean(values[np.isfinite(values)])
+
+    def risk(self, model: str, kind: str) -> float:
+        return self.case.typical(f"{model}_risk_{kind}")
+
+    def optimism(self, model: str) -> float:
+        """The share by which the in-sample risk falls short of the best honest one at hand."""
+        honest = self.risk(model, "true")
+        honest = self.risk(model, "out_of_fold") if math.isnan(honest) else honest
+        return 1 - self.risk(model, "in_sample") / honest if honest > 0 else math.nan
+
+    def unleaked_risk(self, model: str) -> float:
+        """The out-of-fold risk of the validation rows that have no copy in training."""
+        leaked = self.case.typical("leaked_share")
+        rest = self.risk(model, "out_of_fold") - leaked * self.risk(model, "leaked")
+        return rest / (1 - leaked) if leaked < 1 else math.nan
+
+    def leak_gain(self, model: str) -> float:
+        honest = self.unleaked_risk(model)
+        return 1 - self.risk(model, "leaked") / honest if honest > 0 else math.nan
+
+    def excess_risk(self, model: str) -> float:
+        """A model's squared distance from the true one, as a share of the noise about that."""
+        noise = self.risk(model, "true")
+        return self.case.typical(f"{model}_error") ** 2 / noise if noise > 0 else math.nan
+
+    @property
+    def overfitted(self) -> list[str]:
+        """The models whose in-sample predictions, as used, have memorised their rows."""
+        return [model for model in MODELS if self.optimism(model) >= MEMORISED]
+
+    @property
+    def leaking(self) -> list[str]:
+        """The models that predict a validation row better if it has a copy in training."""
+        if not self.case.typical("leaked_share") >= 0.05:
+            return []
+        return [model for model in MODELS if self.leak_gain(model) >= MEMORISED]
+
+    @property
+    def weak_overlap(self) -> bool:
+        propensity = self.case.design.scenario.facts.propensity if self.case.design else {}
+        if not propensity:
+            return self.case.typical("bounded_share") >= 0.01
+        # The effect on the treated needs controls for the treated, and not the reverse.
+        lowest = 1.0 if self.case.names.estimand == "att" else propensity["p01"]
+        return min(lowest, 1 - propensity["p99"]) < WEAK_OVERLAP

@@ -1,0 +1,71 @@
+"""Whether intervals cover: a miss must be beyond Monte Carlo error and large enough to matter."""
+
+import math
+from enum import StrEnum
+from statistics import NormalDist
+
+import numpy as np
+
+#: Coverage is near enough within this share of the nominal miss rate: 93% to 97% for a level of 95%.
+TOLERANCE = 0.4
+#: A miss is beyond Monte Carlo error if nominal coverage would show one as large this rarely.
+RARELY = 0.01
+
+_quantile = NormalDist().inv_cdf
+
+
+class Verdict(StrEnum):
+    COVERS = "covers"
+    UNDER = "under-covers"
+    OVER = "over-covers"
+    TOO_FEW = "too few replicates"
+    NO_INTERVAL = "no interval"
+    FAILED = "failed"
+
+    @property
+    def is_miss(self) -> bool:
+        return self in (Verdict.UNDER, Verdict.OVER)
+
+
+def judge(covered: int, intervals: int, level: float) -> Verdict:
+    """The verdict on `covered` of `intervals`, by an exact test that holds at 0% and 100% too."""
+    if intervals == 0:
+        return Verdict.TOO_FEW
+    gap = covered / intervals - level
+    if abs(gap) > TOLERANCE * (1 - level) + 1e-12:
+        if chance(covered, intervals, level) >= RARELY:
+            return Verdict.TOO_FEW
+        return Verdict.UNDER if gap < 0 else Verdict.OVER
+    # Near the level by luck alone is not covering: twice the nominal misses must be ruled out.
+    lowest, _ = monte_carlo_interval(covered, intervals)
+    return Verdict.COVERS if lowest > level - min(1 - level, level / 2) else Verdict.TOO_FEW
+
+
+def chance(covered: int, intervals: int, level: float) -> float:
+    """How often intervals that cover at `level` would stray at least this far, on this side."""
+    count = np.arange(intervals)
+    steps = np.log((intervals - count) / (count + 1) * level / (1 - level))
+    mass = np.exp(intervals * math.log1p(-level) + np.concatenate([[0.0], np.cumsum(steps)]))
+    return float(mass[: covered + 1].sum() if covered < level * intervals else mass[covered:].sum())
+
+
+def monte_carlo_interval(covered: int, intervals: int) -> tuple[float, float]:
+    """Wilson's 95% interval for the coverage, which has a width even at 0% and 100%."""
+    z = _quantile(0.975)
+    centre = (covered + z**2 / 2) / (intervals + z**2)
+    half = z * math.sqrt(covered * (1 - covered / intervals) + z**2 / 4) / (intervals + z**2)
+    return max(centre - half, 0.0), min(centre + half, 1.0)
+
+
+def replicates_needed(covered: int, intervals: int, level: float) -> int:
+    """About how many intervals would settle a case that has too few, as a round number.
+
+    Enough that nominal coverage is called so nine times in ten, and that a miss as large as the
+    one now seen is called one four times in five.
+    """
+    tolerance, spread = TOLERANCE * (1 - level), math.sqrt(level * (1 - level))
+    needed = max((_quantile(0.95) * spread / tolerance) ** 2, 1.5 * intervals)
+    if intervals and (gap := abs(covered / intervals - level)) > tolerance:
+        needed = max(needed, ((_quantile(1 - RARELY) + _quantile(0.8)) * spread / gap) ** 2)
+    step: int = 10 ** math.floor(math.log10(needed))
+    return math.ceil(needed / step) * step

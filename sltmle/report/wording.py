@@ -1,0 +1,43 @@
+"""Numbers and lists as they stand in sentences and in tables for people."""
+
+import math
+from collections.abc import Iterable
+
+
+def percent(share: float, sign: str = "") -> str:
+    return "-" if math.isnan(share) else f"{share:{sign}.1%}"
+
+
+def level_text(level: float) -> str:
+    return f"{100 * level:.6g}%"
+
+
+def number(value: float, digits: int = 3) -> str:
+    """With so many significant digits, and an exponent only for the very small or large."""
+    if math.isnan(value):
+        return "-"
+    if value == 0 or not 1e-5 <= abs(value) < 1e7:
+        return f"{value:.{digits}g}"
+    return f"{value:.{decimals_for(value, digits)}f}"
+
+
+def decimals_for(value: float, digits: int = 3) -> int:
+    return max(digits - 1 - math.floor(math.log10(abs(value))), 0)
+
+
+def duration(seconds: float) -> str:
+    if math.isnan(seconds):
+        return "-"
+    for unit, size in (("h", 3600), ("min", 60)):
+        if seconds >= 1.5 * size:
+            return f"{number(seconds / size, 2)} {unit}"
+    return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def listed(items: Iterable[str]) -> str:
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
