@@ -27,7 +27,8 @@ class BoostedTrees:
 
     def predict(self, x: Matrix) -> Vector:
         trees = self.trees_after[-1]
-        return self.centre + np.asarray(self.booster.predict(x, num_iteration=trees, num_threads=1))
+        predictions = self.booster.predict(x, num_iteration=trees, num_threads=1)
+        return np.asarray(predictions, dtype=np.float64) + self.centre
 
     def first(self, trees: int) -> "BoostedTrees":
         return replace(self, trees_after=self.trees_after[:trees])
@@ -90,7 +91,9 @@ class Lightgbm(Learner):
     def held_out_losses(self, training: Training, held_out: Training) -> Vector:
         """The mean squared error or log loss on other rows after each round."""
         booster, centre = self._start(training, metric="binary" if training.binary else "l2")
-        rows = booster.train_set.create_valid(held_out.x, held_out.y - centre, held_out.weights)
+        rows = booster.train_set.create_valid(
+            held_out.x, held_out.y - centre, held_out.weights, params=booster.params
+        )
         booster.add_valid(rows, "held out")
         losses = np.empty(self.num_iterations)
         for index in range(self.num_iterations):

@@ -1,0 +1,93 @@
+"""Support vector machines."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from sltmle.arrays import Matrix, Vector
+from sltmle.learners.contract import Learner, Model, Training
+from sltmle.learners.folds import random_folds
+from sltmle.learners.regression import fit_regression
+from sltmle.learners.scikit import ScikitEstimator, StandardisedModel, Standardiser, fit_scikit
+
+_LIBSVM_KERNELS = {"radial": "rbf", "polynomial": "poly"}
+_CALIBRATION_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class CalibratedMachine:
+    machine: ScikitEstimator
+    calibration: Model
+
+    def predict(self, x: Matrix) -> Vector:
+        return self.calibration.predict(self.machine.decision_function(x)[:, None])
+
+
+class Svm(Learner):
+    """SuperLearner's `SL.svm` on the same engine, libsvm, with standardised data as there."""
+
+    name: ClassVar[str] = "svm"
+    synonyms: ClassVar[Mapping[str, str]] = {"C": "cost"}
+
+    type_reg: Literal["nu-regression", "eps-regression"] = "nu-regression"
+    type_class: Literal["nu-classification", "C-classification"] = "nu-classification"
+    kernel: Literal["radial", "linear", "polynomial", "sigmoid"] = "radial"
+    nu: Annotated[float, Field(gt=0, le=1)] = 0.5
+    degree: PositiveInt = 3
+    cost: PositiveFloat = 1.0
+    coef0: float = 0.0
+    #: None is one over the number of columns.
+    gamma: PositiveFloat | None = None
+    epsilon: NonNegativeFloat = 0.1
+
+    def fit(self, training: Training) -> Model:
+        standardiser = Standardiser.of(training)
+        training = standardiser.training(training)
+        if training.binary:
+            return StandardisedModel(self._calibrated(training), standardiser)
+        return StandardisedModel(fit_scikit(self._engine(training), training), standardiser)
+
+    def _calibrated(self, training: Training) -> Model:
+        """Platt's probabilities: a logistic curve through out-of-fold decision values."""
+        y, weights = training.y, training.weights
+        count = min(_CALIBRATION_FOLDS, len(y))
+        folds = random_folds(len(y), count, training.seed, y.astype(np.int64), training.groups)
+        decisions = np.zeros((len(y), 1))
+        for fold in range(count):
+            others = training.rows(np.flatnonzero(folds != fold))
+            if np.ptp(others.y):
+                machine = fit_scikit(self._engine(others), others).estimator
+                decisions[folds == fold, 0] = machine.decision_function(training.x[folds == fold])
+        # Targets short of 0 and 1 keep the curve finite where the classes are separated.
+        events, others_count = y.sum(), len(y) - y.sum()
+        targets = np.where(y == 1, (events + 1) / (events + 2), 1 / (others_count + 2))
+        calibration = fit_regression(
+            np.vstack([decisions, decisions]),
+            np.repeat([1.0, 0.0], len(y)),
+            np.concatenate([weights * targets, weights * (1 - targets)]),
+            binary=True,
+        )
+        machine = fit_scikit(self._engine(training), training).estimator
+        return CalibratedMachine(machine, calibration)
+
+    def _engine(self, training: Training) -> ScikitEstimator:
+        from sklearn.svm import SVC, SVR, NuSVC, NuSVR
+
+        kernel = {
+            "kernel": _LIBSVM_KERNELS.get(self.kernel, self.kernel),
+            "degree": self.degree,
+            "coef0": self.coef0,
+            "gamma": self.gamma or "auto",
+        }
+        if not training.binary and self.type_reg == "eps-regression":
+            return SVR(C=self.cost, epsilon=self.epsilon, **kernel)
+        if not training.binary:
+            return NuSVR(C=self.cost, nu=self.nu, **kernel)
+        if self.type_class == "C-classification":
+            return SVC(C=self.cost, **kernel)
+        # No solution exists for nu above twice the rarer class's share.
+        share = np.average(training.y, weights=training.weights)
+        return NuSVC(nu=min(self.nu, 1.8 * min(share, 1 - share)), **kernel)

@@ -1,0 +1,97 @@
+"""Fitting a scikit-learn style estimator under our contract."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from sltmle.arrays import Matrix, Vector
+from sltmle.errors import InputError
+from sltmle.learners.contract import Model, Training
+from sltmle.learners.scaling import Scaling
+
+#: Scikit-learn has no types, and its contract is a convention and not a class.
+ScikitEstimator = Any
+
+MAX_REPEATED_ROWS = 10_000_000
+
+
+@dataclass(frozen=True)
+class ScikitModel:
+    estimator: ScikitEstimator
+    binary: bool
+
+    def predict(self, x: Matrix) -> Vector:
+        with _one_thread(self.estimator):
+            if self.binary:
+                return np.asarray(self.estimator.predict_proba(x)[:, 1], dtype=np.float64)
+            return np.asarray(self.estimator.predict(x), dtype=np.float64).reshape(len(x))
+
+
+def fit_scikit(estimator: ScikitEstimator, training: Training) -> ScikitModel:
+    """Fit `estimator` in place. One that takes no weights gets each row that many times."""
+    from sklearn.utils.validation import has_fit_parameter
+
+    x, y, weights = training.x, training.y, training.weights
+    y = y.astype(np.int64) if training.binary else y
+    arguments = {}
+    if has_fit_parameter(estimator, "sample_weight"):
+        arguments = {} if (weights == 1).all() else {"sample_weight": weights}
+    elif (weights % 1 == 0).all() and weights.sum() <= MAX_REPEATED_ROWS:
+        copies = weights.astype(np.int64)
+        x, y = x.repeat(copies, axis=0), y.repeat(copies)
+    elif np.ptp(weights):
+        raise InputError(
+            f"{type(estimator).__name__} takes no sample weights; only whole numbers, which "
+            "repeat a row, can be used with it"
+        )
+    with _one_thread(estimator):
+        estimator.fit(x, y, **arguments)
+    return ScikitModel(estimator, training.binary)
+
+
+@dataclass(frozen=True)
+class Standardiser:
+    """Puts the columns, and a continuous outcome, at mean 0 and variance 1."""
+
+    columns: Scaling
+    origin: float
+    unit: float
+
+    @classmethod
+    def of(cls, training: Training) -> "Standardiser":
+        columns = Scaling.standardise(training.x.T.copy(), training.weights)
+        if training.binary:
+            return cls(columns, 0.0, 1.0)
+        mean = float(np.average(training.y, weights=training.weights))
+        variance = np.average((training.y - mean) ** 2, weights=training.weights)
+        return cls(columns, mean, float(np.sqrt(variance)) or 1.0)
+
+    def rows(self, x: Matrix) -> Matrix:
+        return np.ascontiguousarray(self.columns.apply(x).T)
+
+    def training(self, training: Training) -> Training:
+        return replace(training, x=self.rows(training.x), y=(training.y - self.origin) / self.unit)
+
+
+@dataclass(frozen=True)
+class StandardisedModel:
+    model: Model
+    standardiser: Standardiser
+
+    def predict(self, x: Matrix) -> Vector:
+        scale = self.standardiser
+        return scale.origin + scale.unit * self.model.predict(scale.rows(x))
+
+
+def _one_thread(estimator: ScikitEstimator) -> Any:
+    # OpenMP's limit is per thread, so a caller's limit does not reach the threads of its pool.
+    return _openmp(type(estimator).__module__).limit(limits=1)
+
+
+@cache
+def _openmp(module: str) -> ThreadpoolController:
+    """The OpenMP libraries that are loaded once `module` is. Finding them is slow."""
+    return ThreadpoolController().select(user_api="openmp")
