@@ -7,6 +7,11 @@ from typing import Literal
 from sltmle.report.results import Design
 from sltmle.report.wording import listed
 
+RERUN_HINT = (
+    "To try a change, add the changed library under a new name, or give changed data a new study "
+    "name. The results so far are kept."
+)
+
 
 @dataclass(frozen=True)
 class Change:

@@ -50,7 +50,7 @@ _ROWS_AT_ONCE = 20_000
 def export_study(folder: Path) -> None:
     """Write the files of every library that the study's config last described."""
     results = read_recorded(folder)
-    assert results.provenance and results.read_learners
+    assert results.provenance is not None
     learners = results.read_learners()
     for library in results.provenance.description.libraries:
         home = folder / library.name

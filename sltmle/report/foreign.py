@@ -44,8 +44,8 @@ def read_foreign(
             raise InputError(f"{file}: {error}") from None
         if any(len(np.unique(case.iteration)) < len(case.iteration) for case in found):
             notes.append(
-                f"{file.name} repeats iteration numbers, and all its rows are pooled. Columns named "
-                "scenario, library, estimator and estimand would keep them apart."
+                f"{file.name} repeats iteration numbers, and all its rows are pooled. Columns "
+                "named scenario, library, estimator and estimand would keep them apart."
             )
         cases += found
     return Results(name, cases, notes=tuple(notes))

@@ -20,23 +20,38 @@ class Comparison(NamedTuple):
     precision_gain: Measured
 
 
-def compare_all(cases: Sequence[Case], against: str) -> dict[Case, Comparison]:
-    """Each case of one study beside the library `against`, in the same scenario and estimand.
+def compare_all(cases: Sequence[Case], against: str | None) -> dict[Case, Comparison]:
+    """Each case beside the library `against`, wherever that was given the same data sets.
 
-    The reference is that library's estimator of the same name, or else its first.
+    The default is the first library of the case's study, or for a study of one, of any study.
     """
-    references: dict[tuple[str, str], dict[str, Case]] = {}
+    groups: dict[tuple[object, ...], list[Case]] = {}
     for case in cases:
-        if case.names.library == against:
-            setting = (case.names.scenario, case.names.estimand)
-            references.setdefault(setting, {})[case.names.estimator] = case
-    found = {}
-    for case in cases:
-        options = references.get((case.names.scenario, case.names.estimand))
-        if options and case.names.library != against:
-            reference = options.get(case.names.estimator, next(iter(options.values())))
-            found[case] = compare(case, reference)
-    return found
+        groups.setdefault(data_key(case), []).append(case)
+    pairs = (
+        (case, _reference(case, group, against)) for group in groups.values() for case in group
+    )
+    return {case: compare(case, reference) for case, reference in pairs if reference}
+
+
+def data_key(case: Case) -> tuple[object, ...]:
+    """The same for cases that answer one question on the same data sets, in whichever study."""
+    design, names = case.design, case.names
+    source = (design.study.seed, design.scenario.identity) if design else names.study
+    return source, names.scenario, names.estimand, case.truth, case.level
+
+
+def _reference(case: Case, group: Sequence[Case], against: str | None) -> Case | None:
+    """The reference library's estimator of the same name, or else its first."""
+    own = [other for other in group if other.names.study == case.names.study]
+    if against is None:
+        pool = own if len({other.names.library for other in own}) > 1 else group
+    else:
+        pool = [other for other in (*own, *group) if other.names.library == against]
+    if not pool or pool[0].names[:3] == case.names[:3]:
+        return None
+    alike = (*pool[0].names[:3], case.names.estimator)
+    return next((other for other in pool if other.names[:4] == alike), pool[0])
 
 
 def compare(case: Case, reference: Case) -> Comparison:

@@ -123,14 +123,14 @@ class Results:
     cases: list[Case]
     provenance: Provenance | None = None
     #: Gives a row for each replicate, model and learner. They are many, and only some callers ask.
-    read_learners: Callable[[], pd.DataFrame] | None = None
+    read_learners: Callable[[], pd.DataFrame] = pd.DataFrame
     #: What the reader had to assume or leave out.
     notes: tuple[str, ...] = ()
 
     @cached_property
     def learners(self) -> pd.DataFrame:
         """Each learner's mean `weight`, `cv_risk` and `seconds`, and how often it `failed`."""
-        rows = self.read_learners() if self.read_learners else pd.DataFrame()
+        rows = self.read_learners()
         if rows.empty:
             return pd.DataFrame(columns=[*LEARNER_KEYS, "weight", "cv_risk", "seconds", "failed"])
         grouped = rows.assign(failed=rows["error"] != "").groupby(

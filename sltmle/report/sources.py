@@ -113,7 +113,7 @@ def _with_truth(study: Results, truth: float) -> Results:
         raise InputError(f"{study.name} has {len(computed)} true values, so --truth cannot be one")
     if truth <= 0 and study.cases[0].ratio:
         raise InputError(f"{study.name} estimates a ratio, so --truth must be above 0")
-    note = f"Judged against the given truth {truth:.10g}, not the computed {computed[0]:.10g}."
+    note = f"judged against the given truth {truth:.10g}, not the computed {computed[0]:.10g}."
     # The diagnostics explain the distance to the computed truth, and to no other.
     cases = [replace(case, truth=truth, diagnostics={}) for case in study.cases]
     return replace(study, cases=cases, notes=(*study.notes, note))

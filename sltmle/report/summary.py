@@ -21,28 +21,23 @@ class Row:
     performance: Performance
     diagnosis: Diagnosis
     comparison: Comparison | None
-    #: The case's library, and whichever of its other names vary within the study.
+    #: The case's library, and whichever of its other names vary in the summary.
     label: str
 
 
 @dataclass(frozen=True, eq=False)
-class StudySummary:
-    results: Results
+class Summary:
+    studies: Sequence[Results]
     rows: list[Row]
 
-    @cached_property
+    @property
     def notes(self) -> list[str]:
         """What a reader must know before using the figures."""
-        return [*_cautions(self.results), *self.results.notes]
-
-
-@dataclass(frozen=True)
-class Summary:
-    studies: list[StudySummary]
-
-    @property
-    def rows(self) -> list[Row]:
-        return [row for study in self.studies for row in study.rows]
+        return [
+            f"{study.name}: {note}"
+            for study in self.studies
+            for note in (*_cautions(study), *study.notes)
+        ]
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -57,43 +52,47 @@ class Summary:
 
 
 def build_summary(studies: Sequence[Results], against: str | None) -> Summary:
-    """A study is compared with the library `against` if it has it, by default with its first."""
-    libraries = [case.names.library for study in studies for case in study.cases]
-    if not libraries:
+    cases = [case for study in studies for case in study.cases]
+    libraries = {case.names.library for case in cases}
+    if not cases:
         raise InputError("the files hold no replicates")
     if against is not None and against not in libraries:
         raise InputError(f"--against: {unknown('library', against, libraries)}")
-    return Summary([_summarized(study, against) for study in studies if study.cases])
-
-
-def _summarized(study: Results, against: str | None) -> StudySummary:
-    comparisons = compare_all(study.cases, against or study.cases[0].names.library)
-    varying = [
-        key
-        for key in ("estimator", "estimand", "scenario")
-        if len({getattr(case.names, key) for case in study.cases}) > 1
-    ]
-    rows = []
-    for case in study.cases:
+    comparisons, rows = compare_all(cases, against), []
+    keys = varying(cases, "study", "library", "estimator", "estimand", "scenario")
+    for case in cases:
         performance = measure(case)
-        label = ", ".join(filter(None, (getattr(case.names, key) for key in ("library", *varying))))
-        rows.append(
-            Row(case, performance, diagnose(case, performance), comparisons.get(case), label)
-        )
-    return StudySummary(study, rows)
+        diagnosis = diagnose(case, performance)
+        rows.append(Row(case, performance, diagnosis, comparisons.get(case), label(case, keys)))
+    return Summary(studies, rows)
+
+
+def varying(cases: Sequence[Case], *keys: str) -> list[str]:
+    """Those of `keys` that tell `cases` apart. The library is always among them."""
+    return [
+        key
+        for key in keys
+        if key == "library" or len({getattr(case.names, key) for case in cases}) > 1
+    ]
+
+
+def label(case: Case, keys: Sequence[str]) -> str:
+    # A study of one library often bears that library's name.
+    unsaid = "study" if case.names.study == case.names.library else None
+    return ", ".join(filter(None, (getattr(case.names, key) for key in keys if key != unsaid)))
 
 
 def _cautions(study: Results) -> Iterator[str]:
-    if study.provenance is None:
+    if study.provenance is None or not study.cases:
         return
     planned = study.provenance.description.replicates
     fewest, most = (pick(len(case.iteration) for case in study.cases) for pick in (min, max))
     if fewest < planned:
         done = f"{fewest:,}" if fewest == most else f"between {fewest:,} and {most:,}"
-        yield f"The study is unfinished: {done} of {counted(planned, 'replicate')} are done."
+        yield f"unfinished; {done} of {counted(planned, 'replicate')} are done."
     versions = study.provenance.versions.items()
     if mixed := [f"{name} {' and '.join(used)}" for name, used in versions if len(used) > 1]:
-        yield f"The study spans several package versions: {'; '.join(mixed)}."
+        yield f"the results span several package versions: {'; '.join(mixed)}."
 
 
 def _tidy(row: Row) -> dict[str, object]:
@@ -108,6 +107,7 @@ def _tidy(row: Row) -> dict[str, object]:
         **_with_errors(row.performance),
         "seconds": case.seconds,
         "against": comparison.reference.names.library if comparison else "",
+        "against_study": comparison.reference.names.study if comparison else "",
         "against_estimator": comparison.reference.names.estimator if comparison else "",
         "pairs": comparison.pairs if comparison else None,
         **_with_errors(

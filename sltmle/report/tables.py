@@ -79,13 +79,13 @@ def _csv_column(column: "pd.Series[float]") -> "pd.Series[float]":
     return pd.Series([_guarded(value) for value in column.tolist()], column.index, dtype=object)
 
 
-def _columns(frame: pd.DataFrame) -> list[list[str]]:
+def shown_columns(frame: pd.DataFrame) -> list[list[str]]:
     return [[shown(cell) for cell in (name, *column.tolist())] for name, column in frame.items()]
 
 
 def _as_markdown(frame: pd.DataFrame) -> str:
     columns = []
-    for cells in _columns(frame):
+    for cells in shown_columns(frame):
         # An underscore inside a word, as in `mean_se`, is no emphasis.
         markup = r"[\\`*\[\]<>|&$~]|(?<![^\W_])_|_(?![^\W_])"
         name, *values = (re.sub(markup, r"\\\g<0>", cell) for cell in cells)
@@ -94,7 +94,7 @@ def _as_markdown(frame: pd.DataFrame) -> str:
 
 
 def _for_terminal(frame: pd.DataFrame) -> str:
-    columns = _columns(frame)
+    columns = shown_columns(frame)
     numeric = [holds_numbers(cells[1:]) for cells in columns]
     widths = _fitted_widths(columns, numeric)
     header, *body = zip(*columns, strict=True)

@@ -3,34 +3,30 @@
 import textwrap
 from collections.abc import Iterator
 
-from sltmle.report.summary import Row, StudySummary, Summary
+from sltmle.report.changes import RERUN_HINT
+from sltmle.report.summary import Row, Summary
 from sltmle.report.tables import printable, render_table
-from sltmle.report.views import comparison_table, coverage_table, settings
-
-RERUN_HINT = (
-    "A changed library needs a new name, and changed data a new study name or --restart; "
-    "the results so far are kept either way."
-)
+from sltmle.report.views import KEY, comparison_table, coverage_table, settings
 
 
 def as_text(summary: Summary, compared: bool) -> str:
     """With `compared`, the paired comparisons stand below each table."""
-    blocks = [block for study in summary.studies for block in _study(study, compared)]
-    if any(row.diagnosis.changes for row in summary.rows):
-        blocks.append(_paragraph(RERUN_HINT))
-    return "\n".join(blocks)
+    return "\n".join(_blocks(summary, compared))
 
 
-def _study(study: StudySummary, compared: bool) -> Iterator[str]:
-    for heading, rows in settings(study).items():
-        yield _paragraph(f"{study.results.name}: {heading}") + render_table(coverage_table(rows))
-        if compared and not (comparisons := comparison_table(rows)).empty:
+def _blocks(summary: Summary, compared: bool) -> Iterator[str]:
+    for setting in settings(summary):
+        yield _paragraph(setting.heading) + render_table(coverage_table(setting))
+        if compared and not (comparisons := comparison_table(setting)).empty:
             yield render_table(comparisons)
-    if study.notes:
-        yield "".join(map(_paragraph, study.notes))
-    if calm := [row for row in study.rows if not row.diagnosis.explanation]:
+    yield _paragraph(KEY)
+    if summary.notes:
+        yield "".join(_paragraph(note, later="    ") for note in summary.notes)
+    if calm := [row for row in summary.rows if not row.diagnosis.explanation]:
         yield "".join(map(_verdict, calm))
-    yield from (_verdict(row) for row in study.rows if row.diagnosis.explanation)
+    yield from (_verdict(row) for row in summary.rows if row.diagnosis.explanation)
+    if any(row.diagnosis.changes for row in summary.rows):
+        yield _paragraph(RERUN_HINT)
 
 
 def _verdict(row: Row) -> str:

@@ -6,7 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-#: Coverage is near enough within this share of the nominal miss rate: 93% to 97% for a level of 95%.
+#: Coverage is near enough within this share of the nominal miss rate: 93% to 97%, around 95%.
 TOLERANCE = 0.4
 #: A miss is beyond Monte Carlo error if nominal coverage would show one as large this rarely.
 RARELY = 0.01

@@ -2,30 +2,64 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
 from sltmle.report.measures import MEASURES, Measured, counts
-from sltmle.report.summary import Row, StudySummary
+from sltmle.report.paired import data_key
+from sltmle.report.summary import Row, Summary, label, varying
 from sltmle.report.wording import decimals_for, duration, level_text, number, percent
 
-LOG_SCALE = "bias and SEs on the log scale"
+KEY = (
+    "Monte Carlo SEs are in brackets. Below and above are the intervals wholly on that side of the "
+    "truth. Time is a library's total on one core, all its estimators together."
+)
 
 
-def settings(study: StudySummary) -> dict[str, list[Row]]:
-    """The rows of each scenario and estimand, under a heading that says what they share."""
-    groups: dict[str, list[Row]] = {}
-    for row in study.rows:
-        case = row.case
-        truth = f"true {case.names.estimand.upper()} {case.truth:.6g}"
-        parts = (case.names.scenario, truth, f"{level_text(case.level)} intervals")
-        heading = "; ".join(filter(None, (*parts, LOG_SCALE if case.ratio else "")))
-        groups.setdefault(heading, []).append(row)
-    return groups
+class Setting(NamedTuple):
+    """Rows that answer one question on the same data sets."""
+
+    #: The names that all its rows share, such as the scenario's, and that others do not.
+    title: str
+    #: Everything that its rows share.
+    heading: str
+    rows: list[Row]
+    #: The names that tell its rows apart.
+    keys: list[str]
+
+    def labels(self, rows: Sequence[Row]) -> dict[str, list[str]]:
+        return {", ".join(self.keys): [label(row.case, self.keys) for row in rows]}
 
 
-def coverage_table(rows: Sequence[Row]) -> pd.DataFrame:
-    """The main figures of rows that share a scenario and an estimand."""
+def settings(summary: Summary) -> list[Setting]:
+    groups: dict[tuple[object, ...], list[Row]] = {}
+    for row in summary.rows:
+        groups.setdefault(data_key(row.case), []).append(row)
+    cases = [row.case for row in summary.rows]
+    apart = varying(cases, "study", "scenario", "estimator", "estimand")
+    return [_setting(rows, apart) for rows in groups.values()]
+
+
+def _setting(rows: list[Row], apart: list[str]) -> Setting:
+    first = rows[0].case
+    keys = varying([row.case for row in rows], "study", "library", "estimator")
+    shared = {key: name for key, name in first.names._asdict().items() if key not in keys and name}
+    estimand = shared["estimand"] = first.names.estimand.upper()
+    facts = [
+        *(name for key, name in shared.items() if key != "estimand"),
+        f"true {estimand} {first.truth:.6g}",
+        f"{level_text(first.level)} intervals",
+        *["bias and SEs on the log scale"] * first.ratio,
+    ]
+    if all(row.case.names.study == row.case.names.library for row in rows):
+        keys = [key for key in keys if key != "study"]
+    title = ", ".join(name for key, name in shared.items() if key in apart)
+    return Setting(title, "; ".join(facts), rows, keys)
+
+
+def coverage_table(setting: Setting) -> pd.DataFrame:
+    rows = setting.rows
     spreads = [row.performance["empirical_se"].value for row in rows]
     smallest = min((spread for spread in spreads if spread > 0), default=0.01)
     # One number of decimals for all, so that the eye can run down a column.
@@ -40,10 +74,10 @@ def coverage_table(rows: Sequence[Row]) -> pd.DataFrame:
         return [percent(row.performance[name].value) for row in rows]
 
     columns = {
-        **_names(rows, "library", "estimator"),
+        **setting.labels(rows),
         "reps": [str(counts(row.case)["replicates"]) for row in rows],
         "failed": [str(counts(row.case)["failed"]) for row in rows],
-        "coverage (MCSE)": [with_error(row.performance["coverage"], True) for row in rows],
+        "coverage": [with_error(row.performance["coverage"], True) for row in rows],
         "below": shares("below"),
         "above": shares("above"),
         "bias": fixed("bias"),
@@ -56,31 +90,28 @@ def coverage_table(rows: Sequence[Row]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def measures_table(rows: Sequence[Row], names: Sequence[str]) -> pd.DataFrame:
+def measures_table(setting: Setting, names: Sequence[str]) -> pd.DataFrame:
+    rows = setting.rows
     columns = {
         MEASURES[name].label: [
             with_error(row.performance[name], MEASURES[name].is_share) for row in rows
         ]
         for name in names
     }
-    return pd.DataFrame({**_names(rows, "library", "estimator"), **columns})
+    return pd.DataFrame({**setting.labels(rows), **columns})
 
 
-def comparison_table(rows: Sequence[Row]) -> pd.DataFrame:
+def comparison_table(setting: Setting) -> pd.DataFrame:
     """Empty where no row has a reference."""
-    compared = [(row, row.comparison) for row in rows if row.comparison]
+    found = {row: row.comparison for row in setting.rows if row.comparison}
+    differences = (with_error(one.coverage_difference, True, "+") for one in found.values())
     return pd.DataFrame(
         {
-            **_names([row for row, _ in compared], "library", "estimator"),
-            "against": [", ".join(filter(None, one.reference.names[2:4])) for _, one in compared],
-            "pairs": [str(one.pairs) for _, one in compared],
-            "coverage difference (MCSE)": [
-                with_error(one.coverage_difference, True, "+").replace("%", "")
-                for _, one in compared
-            ],
-            "precision gain (MCSE)": [
-                with_error(one.precision_gain, True, "+") for _, one in compared
-            ],
+            **setting.labels(list(found)),
+            "against": [label(one.reference, setting.keys) for one in found.values()],
+            "pairs": [str(one.pairs) for one in found.values()],
+            "coverage difference, points": [text.replace("%", "") for text in differences],
+            "precision gain": [with_error(one.precision_gain, True, "+") for one in found.values()],
         }
     )
 
@@ -92,8 +123,3 @@ def with_error(measured: Measured, is_share: bool, sign: str = "") -> str:
     if math.isnan(value) or math.isnan(mcse):
         return text
     return f"{text} ({100 * mcse:.1f})" if is_share else f"{text} ({number(mcse, 2)})"
-
-
-def _names(rows: Sequence[Row], *keys: str) -> dict[str, list[str]]:
-    columns = {key: [getattr(row.case.names, key) for row in rows] for key in keys}
-    return {key: names for key, names in columns.items() if any(names)}

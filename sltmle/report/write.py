@@ -35,8 +35,7 @@ def _write(summary: Summary, folder: Path) -> None:
     figures = draw_figures(summary)
     files = {
         folder / FIGURES / f"{figure.stem}.{suffix}": data
-        for own in figures.values()
-        for figure in own
+        for figure in figures
         for suffix, data in figure.files.items()
     }
     _require_ours(*files)

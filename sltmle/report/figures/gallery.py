@@ -1,0 +1,119 @@
+"""Which figures a summary gets, in how many sheets, and their captions."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
+
+import matplotlib
+
+from sltmle.report.figures import panels
+from sltmle.report.figures.canvas import STYLE, Canvas, Drawing
+from sltmle.report.figures.ladder import Rung, sheets
+from sltmle.report.figures.measures import coverage_figure, se_figure, weights_figure
+from sltmle.report.summary import Row, Summary, label
+from sltmle.report.views import settings
+
+Sheet = TypeVar("Sheet")
+
+#: Nobody reads more, and each takes a good part of a second. The tables always hold every row.
+MOST_SHEETS = 4
+
+
+def draw_figures(summary: Summary) -> list[Drawing]:
+    # The user's own matplotlibrc must not change a report.
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rcParams.update(STYLE)
+        # The page shows such a name in the browser's own font.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        return [*_by_line(summary), *_by_panel(summary), *_weights(summary)]
+
+
+def _drawings(
+    stem: str, caption: str, draw: Callable[[Sheet], Canvas], contents: Sequence[Sheet]
+) -> Iterator[Drawing]:
+    shown = contents[:MOST_SHEETS]
+    if len(shown) < len(contents):
+        caption += " Only the first rows are drawn; summarize fewer studies to see the others."
+    for number, content in enumerate(shown, 1):
+        name = stem if len(shown) == 1 else f"{stem}-{number}"
+        yield Drawing(name, caption if number == 1 else "Continued.", draw(content).files())
+
+
+def _by_line(summary: Summary) -> Iterator[Drawing]:
+    rungs = [
+        Rung(setting.title, label(row.case, setting.keys), row)
+        for setting in settings(summary)
+        for row in setting.rows
+    ]
+    yield from _drawings(
+        "coverage",
+        "Coverage with its 95% Monte Carlo interval (Wilson's). The dashed line is the nominal "
+        "level, and the band around it is what counts as near enough.",
+        coverage_figure,
+        list(sheets([rung for rung in rungs if rung.item.case.has_interval.any()])),
+    )
+    known = [rung for rung in rungs if math.isfinite(rung.item.performance["model_se_error"].mcse)]
+    logs = " For ratios both are of the logarithm." * any(rung.item.case.ratio for rung in known)
+    yield from _drawings(
+        "standard-errors",
+        "The model SE (the root mean square of the reported SEs) against the empirical SE (the SD "
+        "of the estimates), and their ratio with its 95% Monte Carlo interval. Below 1, the "
+        f"intervals are too narrow.{logs}",
+        se_figure,
+        list(sheets(known)),
+    )
+
+
+def _by_panel(summary: Summary) -> Iterator[Drawing]:
+    rows = [row for row in summary.rows if row.case.has_interval.any()]
+    note, room = "", MOST_SHEETS * panels.PANELS_A_SHEET
+    if len(rows) > room:
+        note = (
+            f" Of {len(rows):,} rows, the {room} whose coverage is furthest from nominal are drawn."
+        )
+        furthest = set(sorted(rows, key=_miss, reverse=True)[:room])
+        rows = [row for row in rows if row in furthest]
+    if any(row.case.has_interval.sum() > panels.MOST_INTERVALS for row in rows):
+        note += (
+            f" A panel draws {panels.MOST_INTERVALS:,} intervals at even steps of rank; its shares "
+            "count them all."
+        )
+    size, limits = panels.PANELS_A_SHEET, panels.shared_limits(rows)
+    contents = [rows[start : start + size] for start in range(0, len(rows), size)]
+    yield from _drawings(
+        "intervals",
+        "Each replicate's interval, sorted by its estimate, with the shares that lie wholly below "
+        f"the truth, cover it, and lie wholly above it. Extreme intervals run off the axis.{note}",
+        partial(panels.sorted_intervals, limits=limits),
+        contents,
+    )
+    yield from _drawings(
+        "zip",
+        "Zip plot: the intervals ranked by their distance from the truth, relative to their width. "
+        f"Where coverage is nominal, the misses begin at the dotted line.{note}",
+        partial(panels.zip_plot, limits=limits),
+        contents,
+    )
+
+
+def _miss(row: Row) -> float:
+    return abs(row.performance["coverage"].value - row.case.level)
+
+
+def _weights(summary: Summary) -> Iterator[Drawing]:
+    weights: dict[tuple[str, str], dict[str, float]] = {}
+    for study in summary.studies:
+        scenarios = study.learners["scenario"].nunique()
+        for row in study.learners.to_dict("records"):
+            own_name = len(summary.studies) > 1 and study.name != row["library"]
+            names = [study.name] * own_name + [row["library"]] + [row["scenario"]] * (scenarios > 1)
+            weights.setdefault((", ".join(names), row["learner"]), {})[row["model"]] = row["weight"]
+    yield from _drawings(
+        "weights",
+        "Each learner's weight in the Super Learner, averaged over the replicates.",
+        weights_figure,
+        list(sheets([Rung(*names, by_model) for names, by_model in weights.items()])),
+    )

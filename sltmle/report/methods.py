@@ -1,0 +1,96 @@
+"""A study's design and software, as a methods section needs them."""
+
+from collections.abc import Iterator, Mapping
+
+import pandas as pd
+
+from sltmle.estimators.estimands import ESTIMANDS
+from sltmle.report.results import Provenance
+from sltmle.report.wording import counted, duration, level_text, listed, number
+from sltmle.study.records import ScenarioDescription, StudyDescription
+
+
+def design_paragraph(study: StudyDescription) -> str:
+    sizes = listed(f"{n:,}" for n in dict.fromkeys(each.n for each in study.scenarios))
+    if study.population:
+        seed = f" (R's seed {study.population['r_seed']})" if "r_seed" in study.population else ""
+        source = (
+            f"resampled with replacement from one population of {study.population['size']:,}{seed}"
+        )
+    elif study.file:
+        source = f"with covariates resampled from {study.file} and the other variables drawn afresh"
+    else:
+        source = "drawn afresh from the mechanism"
+    each = f" in each of {len(study.scenarios)} scenarios" * (len(study.scenarios) > 1)
+    kind = "binary" if study.scenarios[0].binary_outcome else "continuous"
+    return (
+        f"The design has {counted(study.replicates, 'data set')}{each}, of {sizes} rows, {source}; "
+        f"the seed is {study.seed}. Every library and estimator is given the same data sets. The "
+        f"treatment is {study.treatment}, the {kind} outcome is {study.outcome}, and the learners "
+        f"see {listed(study.covariates or ['no covariates'])}. The target is "
+        f"{listed(f'the {ESTIMANDS[name].title}' for name in study.estimands)}, with "
+        f"{level_text(study.level)} intervals."
+    )
+
+
+def design_tables(provenance: Provenance) -> Iterator[tuple[str, pd.DataFrame]]:
+    study = provenance.description
+    yield "Mechanism, in the order drawn", _pairs("variable", "expression", study.variables)
+    yield "Scenarios", pd.DataFrame([_scenario(each, study) for each in study.scenarios])
+    libraries = [
+        {
+            "library": library.name,
+            "outcome learners": ", ".join(library.outcome_learners),
+            "treatment learners": ", ".join(library.treatment_learners),
+            "Super Learner": _options(library.options),
+        }
+        for library in study.libraries
+    ]
+    yield "Libraries", pd.DataFrame(libraries)
+    users: dict[tuple[str, str], list[str]] = {}
+    for library in study.libraries:
+        for estimator in library.estimators:
+            users.setdefault((estimator.name, _options(estimator.options)), []).append(library.name)
+    estimators = [(*estimator, ", ".join(names)) for estimator, names in users.items()]
+    yield "Estimators", pd.DataFrame(estimators, columns=["estimator", "options", "libraries"])
+    yield "Learners' warnings", _pairs("warning", "times", provenance.warnings)
+
+
+def software_paragraph(provenance: Provenance) -> str:
+    if not provenance.versions:
+        return ""
+    versions = ", ".join(
+        f"{name} {' and '.join(used)}" for name, used in provenance.versions.items()
+    )
+    return (
+        f"Run with {versions}, in {duration(provenance.wall_seconds)} on up to "
+        f"{counted(provenance.workers, 'worker')}."
+    )
+
+
+def _pairs(key: str, value: str, mapping: Mapping[str, object]) -> pd.DataFrame:
+    return pd.DataFrame(list(mapping.items()), columns=[key, value])
+
+
+def _scenario(scenario: ScenarioDescription, study: StudyDescription) -> dict[str, str]:
+    facts, row = scenario.facts, {"scenario": scenario.name}
+    if scenario.parameters:
+        row["parameters"] = ", ".join(f"{k}={v:.15g}" for k, v in scenario.parameters.items())
+    for name in study.estimands:
+        error = facts.truth_error.get(name, 0.0)
+        precision = f"numerical error {error:.1g}" if error else "exact"
+        row[f"true {name.upper()}"] = f"{facts.truth[name]:.8g} ({precision})"
+    if facts.propensity:
+        ends = (number(facts.propensity[name]) for name in ("p01", "p99"))
+        row["true propensity, 1st to 99th percentile"] = " to ".join(ends)
+    return row
+
+
+def _options(options: Mapping[str, object]) -> str:
+    return ", ".join(f"{name}: {_option(name, value)}" for name, value in options.items())
+
+
+def _option(name: str, value: object) -> str:
+    if value is None:
+        return "5/(sqrt(n) ln n)" if name == "propensity_bound" else "none"
+    return str(value).lower()

@@ -1,0 +1,96 @@
+"""report.html: one file with the answer, the figures, the tables and the design."""
+
+import re
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from sltmle import __version__
+from sltmle.report import methods, views
+from sltmle.report.changes import RERUN_HINT
+from sltmle.report.figures.canvas import Drawing
+from sltmle.report.measures import MEASURES
+from sltmle.report.results import Results
+from sltmle.report.summary import Summary
+from sltmle.report.tables import holds_numbers, shown_columns
+from sltmle.report.verdict import Verdict
+from sltmle.report.wording import counted, listed, number
+
+_MEASURES_A_TABLE = 5
+#: What is said of one row, and of several.
+_TALLY = {
+    Verdict.COVERS: ("covers", "cover"),
+    Verdict.UNDER: ("under-covers", "under-cover"),
+    Verdict.OVER: ("over-covers", "over-cover"),
+    Verdict.TOO_FEW: ("has too few replicates to tell", "have too few replicates to tell"),
+    Verdict.NO_INTERVAL: ("has no interval", "have no interval"),
+    Verdict.FAILED: ("failed", "failed"),
+}
+
+
+def render_page(summary: Summary, figures: Sequence[Drawing]) -> str:
+    environment = Environment(
+        loader=PackageLoader("sltmle.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"cells": _cells, "base64": _base64, "code_spans": _code_spans}
+    names = [study.name for study in summary.studies]
+    return environment.get_template("report.html").render(
+        title=listed(names) if len(names) <= 5 else f"{len(names)} studies",
+        answer=_answer(summary),
+        summary=summary,
+        settings=views.settings(summary),
+        figures=figures,
+        views=views,
+        methods=methods,
+        full_tables=_full_tables,
+        learners_table=_learners_table,
+        rerun_hint=RERUN_HINT if any(row.diagnosis.changes for row in summary.rows) else "",
+        version=__version__,
+    )
+
+
+def _answer(summary: Summary) -> str:
+    if len(summary.rows) == 1:
+        return f"{summary.rows[0].label} {_TALLY[summary.rows[0].diagnosis.verdict][0]}."
+    tally = Counter(row.diagnosis.verdict for row in summary.rows)
+    parts = (f"{tally[key]} {words[tally[key] > 1]}" for key, words in _TALLY.items() if tally[key])
+    return f"Of {counted(len(summary.rows), 'result')}, {listed(parts)}."
+
+
+def _full_tables(setting: views.Setting) -> Iterator[pd.DataFrame]:
+    names = list(MEASURES)
+    for start in range(0, len(names), _MEASURES_A_TABLE):
+        yield views.measures_table(setting, names[start : start + _MEASURES_A_TABLE])
+    yield views.comparison_table(setting)
+
+
+def _learners_table(study: Results) -> pd.DataFrame:
+    table = study.learners.assign(
+        weight=study.learners["weight"].map("{:z.2f}".format),
+        cv_risk=study.learners["cv_risk"].map(lambda risk: number(risk, 4)),
+        seconds=study.learners["seconds"].map(lambda seconds: number(seconds, 2)),
+    )
+    return table.rename(columns={"cv_risk": "CV risk"})
+
+
+def _cells(table: pd.DataFrame) -> list[list[tuple[str, bool]]]:
+    """The header and then the rows, each cell with whether its column holds numbers."""
+    columns = shown_columns(table)
+    numeric = [holds_numbers(cells[1:]) for cells in columns]
+    return [list(zip(row, numeric, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _base64(data: bytes) -> str:
+    return b64encode(data).decode()
+
+
+def _code_spans(text: str) -> list[str]:
+    """Prose and code by turns."""
+    return re.split(r"`([^`]*)`", text)
