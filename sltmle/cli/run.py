@@ -5,18 +5,21 @@ from typing import Annotated
 
 import typer
 
+Configs = Annotated[list[Path], typer.Argument(metavar="CONFIG...", help="YAML study files.")]
+Results = Annotated[Path, typer.Option(metavar="DIR", help="Holds a folder for each study.")]
+Replicates = Annotated[
+    int | None, typer.Option(metavar="N", help="In place of the config's count.")
+]
+Workers = Annotated[
+    int | None, typer.Option(metavar="N", help="Processes.  [default: the usable cores]")
+]
+
 
 def run(
-    configs: Annotated[list[Path], typer.Argument(metavar="CONFIG...", help="YAML study files.")],
-    results: Annotated[
-        Path, typer.Option(metavar="DIR", help="The folder that holds a folder for each study.")
-    ] = Path("results"),
-    replicates: Annotated[
-        int | None, typer.Option(metavar="N", help="In place of the config's own count.")
-    ] = None,
-    workers: Annotated[
-        int | None, typer.Option(metavar="N", help="Processes. [default: the usable cores]")
-    ] = None,
+    configs: Configs,
+    results: Results = Path("results"),
+    replicates: Replicates = None,
+    workers: Workers = None,
     time_limit: Annotated[
         str | None, typer.Option(metavar="TIME", help="Stop cleanly after, say, 90m or 6h.")
     ] = None,

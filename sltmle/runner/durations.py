@@ -1,4 +1,4 @@
-"""Lengths of time as people write and read them."""
+"""A time limit as people write it."""
 
 import re
 
@@ -17,17 +17,6 @@ def parse_duration(value: str | float) -> float:
     seconds = sum(float(number) * _SECONDS[unit] for number, unit in parts)
     if seconds <= 0:
         raise InputError(
-            f"the time limit should be above zero and look like 45s, 90m, 6h or 1h30m, not {value!r}"
+            f"a time limit is above zero and looks like 45s, 90m, 6h or 1h30m, not {value!r}"
         )
     return seconds
-
-
-def show_duration(seconds: float) -> str:
-    if seconds < 0.995:
-        return f"{seconds * 1000:.0f} ms"
-    if seconds < 99.5:
-        return f"{seconds:.{int(seconds < 9.95)}f} s"
-    hours, minutes = divmod(round(seconds / 60), 60)
-    if hours >= 48:
-        return f"{seconds / 86_400:,.1f} days"
-    return f"{hours} h {minutes:02} min" if hours else f"{minutes} min"

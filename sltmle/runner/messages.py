@@ -4,26 +4,27 @@ import shlex
 import sqlite3
 from pathlib import Path
 
-from sltmle.runner.progress import counted
+from sltmle.data.mechanism import Mechanism
+from sltmle.report.wording import counted
 from sltmle.runner.versions import differences
 from sltmle.store import queries
 from sltmle.store.queries import RunInfo, Tally
 from sltmle.study.records import StudyDescription
 
 MOST_REASONS_SHOWN = 3
-MOST_COVARIATES_SHOWN = 30
 
 
 def design(study: StudyDescription) -> str:
-    libraries = counted(len(study.libraries), "library", "libraries")
-    names = ", ".join(study.covariates[:MOST_COVARIATES_SHOWN]) or "none"
-    if (more := len(study.covariates) - MOST_COVARIATES_SHOWN) > 0:
-        names += f" and {more} more"
+    libraries = f"{len(study.libraries)} {'library' if len(study.libraries) == 1 else 'libraries'}"
     return (
         f"{study.name}: {counted(study.replicates, 'replicate')} of "
-        f"{counted(len(study.scenarios), 'scenario')}, {libraries}; "
-        f"treatment {study.treatment}, outcome {study.outcome}, covariates {names}"
+        f"{counted(len(study.scenarios), 'scenario')}, {libraries}; {roles(study)}"
     )
+
+
+def roles(data: StudyDescription | Mechanism) -> str:
+    covariates = ", ".join(data.covariates) or "none"
+    return f"treatment {data.treatment}, outcome {data.outcome}, covariates {covariates}"
 
 
 def standing(study: StudyDescription, tally: Tally) -> str:
@@ -38,15 +39,14 @@ def troubles(connection: sqlite3.Connection, study: StudyDescription, config: Pa
     """Failures and warnings over the whole study, counted by reason."""
     lines = _commonest("No estimate", queries.failure_counts(connection, study))
     if lines:
-        lines.append(f"  To see one in full: {replay_command(connection, study, config)}")
+        command = replay_command(study, config, *queries.first_failure(connection, study))
+        lines.append(f"  To see one in full: {command}")
     lines += _commonest("Given weight 0", queries.learner_failure_counts(connection, study))
     lines += _commonest("Warning", queries.warning_counts(connection, study))
     return lines + mixed_versions(queries.stored_runs(connection))
 
 
-def replay_command(connection: sqlite3.Connection, study: StudyDescription, config: Path) -> str:
-    """The command that replays the first failure."""
-    iteration, identity = queries.first_failure(connection, study)
+def replay_command(study: StudyDescription, config: Path, iteration: int, identity: str) -> str:
     words = ["sltmle", "replay", str(config), "--iteration", str(iteration)]
     if len(study.scenarios) > 1:
         words += ["--scenario", next(s.name for s in study.scenarios if s.identity == identity)]

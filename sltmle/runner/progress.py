@@ -7,15 +7,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 
-from sltmle.runner.durations import show_duration
+from sltmle.report.wording import duration
 
 #: A log's lines come ever further apart, so that a minute's run and a night's both have a few.
 FIRST_GAP_SECONDS = 5.0
 LONGEST_GAP_SECONDS = 3_600.0
-
-
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or f'{noun}s'}"
 
 
 class Log:
@@ -68,7 +64,7 @@ class _Pace:
         text = f"{self.done:,} of {self.total:,} ({self.done * 100 // self.total}%)"
         if self._done_before < self.done < self.total:
             each = (self._last_result - self._started) / (self.done - self._done_before)
-            text += f", about {show_duration(max(1, each * (self.total - self.done)))} left"
+            text += f", about {duration(max(1, each * (self.total - self.done)))} left"
         return text
 
 

@@ -5,36 +5,11 @@ from os import PathLike
 from pathlib import Path
 
 from sltmle.errors import InputError, SltmleError
-from sltmle.runner.changes import name_clash, same_study
+from sltmle.runner.configs import Failures, check_workers, load_plans
 from sltmle.runner.durations import parse_duration
 from sltmle.runner.progress import Log
 from sltmle.runner.session import Outcome, Session
 from sltmle.runner.stopping import Stop
-from sltmle.study.plan import Plan, load_plan
-
-MOST_WORKERS = 1_024
-
-
-class Failures:
-    """Lets the other configs of a call go on when one fails."""
-
-    def __init__(self, total: int, log: Log) -> None:
-        self._total, self._log = total, log
-        self._errors: dict[Path, SltmleError] = {}
-
-    def add(self, config: Path, error: SltmleError) -> None:
-        if self._total == 1:
-            raise error
-        self._log.error(f"error: {error}")
-        self._errors[config] = error
-
-    def raise_if_any(self) -> None:
-        if self._errors:
-            # Of the kind with the lowest exit code: a busy study must not hide a failed one.
-            gravest = min(self._errors.values(), key=lambda error: error.exit_code)
-            names = ", ".join(map(str, self._errors))
-            message = f"{len(self._errors)} of {self._total} configs did not go through: {names}"
-            raise type(gravest)(message) from gravest
 
 
 def run(
@@ -80,26 +55,3 @@ def run(
             stop.raise_if_signalled()
     failures.raise_if_any()
     return outcomes
-
-
-def check_workers(workers: int | None) -> None:
-    if workers is not None and not 1 <= workers <= MOST_WORKERS:
-        raise InputError(f"workers must be from 1 to {MOST_WORKERS:,}, not {workers}")
-
-
-def load_plans(
-    paths: list[Path], replicates: int | None, failures: Failures
-) -> list[tuple[Path, Plan]]:
-    """Every config is read first, so that a mistake in the last shows now and not in an hour."""
-    plans: dict[str, tuple[Path, Plan]] = {}
-    for path in paths:
-        try:
-            plan = load_plan(path, replicates)
-            _, first = plans.setdefault(plan.name, (path, plan))
-            if not same_study(plan, first):
-                raise name_clash(plan, first)
-            if plan.replicates > first.replicates:
-                plans[plan.name] = (path, plan)
-        except SltmleError as error:
-            failures.add(path, error)
-    return list(plans.values())

@@ -7,13 +7,13 @@ from datetime import datetime
 from pathlib import Path
 
 from sltmle.errors import SltmleError
+from sltmle.report.wording import counted, duration
 from sltmle.runner import messages
 from sltmle.runner.batches import Pool
 from sltmle.runner.changes import refuse_changes
 from sltmle.runner.dispatch import Dispatcher
-from sltmle.runner.durations import show_duration
 from sltmle.runner.exports import export_if_stale
-from sltmle.runner.progress import Log, counted
+from sltmle.runner.progress import Log
 from sltmle.runner.stopping import Stop
 from sltmle.runner.versions import package_versions
 from sltmle.store import queries
@@ -78,7 +78,7 @@ class Session:
                 tally = queries.tally(record.connection, study)
             if tally.done or tally.failed:
                 export_if_stale(folder, record)
-        took = show_duration(time.monotonic() - started)
+        took = duration(time.monotonic() - started)
         work = f"{computed:,} computed in {took}" if computed or tally.left else "nothing to do"
         self.log.say(f"{messages.standing(study, tally)}; {work}")
         if hopeless:

@@ -42,7 +42,9 @@ def open_record(
 
 
 class Record:
-    def __init__(self, connection: sqlite3.Connection, while_blocked: Callable[[], None]) -> None:
+    def __init__(
+        self, connection: sqlite3.Connection, while_blocked: Callable[[], None] = lambda: None
+    ) -> None:
         self.connection = connection
         self._while_blocked = while_blocked
 

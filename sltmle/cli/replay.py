@@ -1,0 +1,57 @@
+"""`sltmle replay`."""
+
+import faulthandler
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sltmle.cli.options import Format, FormatOption
+
+
+def replay(
+    config: Annotated[Path, typer.Argument(metavar="CONFIG", help="The study's YAML file.")],
+    iteration: Annotated[int, typer.Option(min=1, metavar="I", help="The replicate's number.")],
+    scenario: Annotated[
+        str | None, typer.Option(help="Which one, if there are several: 'n=500, beta=0.4'.")
+    ] = None,
+    library: Annotated[str | None, typer.Option(help="Only this one.")] = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the data set to this CSV file.")
+    ] = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """Run one replicate again, and show its estimates, learners, warnings and tracebacks.
+
+    The study's results are neither read nor changed. Exits with 1 if an estimate is missing.
+
+    \b
+    Examples:
+      sltmle replay configs/lib3.yaml --iteration 17
+      sltmle replay configs/blog.yaml --iteration 17 --library lib3 --data replicate17.csv
+    """
+    from sltmle.report.tables import printable, render_table
+    from sltmle.runner.messages import roles
+    from sltmle.runner.replay import replay as replay_job
+    from sltmle.runner.replay import write_data
+    from sltmle.study.plan import load_plan
+
+    plan = load_plan(config)
+    chosen = plan.scenario(scenario)
+    heading = f"{plan.name}, {chosen.name}, iteration {iteration}: {roles(chosen.mechanism)}"
+    print(printable(heading), file=sys.stderr)
+    # First, so that the data set is there even if a learner brings this process down.
+    if data is not None:
+        write_data(plan, chosen, iteration, data)
+    faulthandler.enable(sys.__stderr__ or sys.stderr)
+    found = replay_job(plan, chosen, iteration, library)
+    for text in found.tracebacks:
+        print(text, file=sys.stderr)
+    for message, count in found.warnings.items():
+        print(printable(f"Warning ({count}): {message}"), file=sys.stderr)
+    sys.stdout.write(render_table(found.estimates, format))
+    if format == Format.table and len(found.learners):
+        sys.stdout.write("\n" + render_table(found.learners))
+    if found.estimates["error"].any():
+        raise typer.Exit(1)

@@ -1,0 +1,152 @@
+"""What a run of a config would do, found without writing anything."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pandas as pd
+
+from sltmle.errors import SltmleError
+from sltmle.report.tables import printable, render_table
+from sltmle.report.wording import counted, duration, number
+from sltmle.runner import messages
+from sltmle.runner.changes import refuse_changes
+from sltmle.runner.configs import Failures, check_workers, load_plans
+from sltmle.runner.forecast import Forecast, forecast
+from sltmle.runner.local import default_workers
+from sltmle.runner.progress import Log
+from sltmle.store import queries
+from sltmle.store.database import NotStartedError, reading
+from sltmle.store.write import Record
+from sltmle.study.describe import describe
+from sltmle.study.plan import Plan
+from sltmle.study.records import ScenarioDescription, StudyDescription
+
+#: A true propensity nearer than this to 0 or 1, in one row of a hundred, is worth a note.
+WEAK_OVERLAP = 0.025
+
+
+def check_configs(
+    configs: list[Path],
+    results: Path,
+    replicates: int | None,
+    workers: int | None,
+    show: Callable[[str], None],
+) -> None:
+    check_workers(workers)
+    failures = Failures(len(configs), Log())
+    for path, plan in load_plans(configs, replicates, failures):
+        try:
+            for paragraph in _report(plan, results, workers or default_workers()):
+                show(paragraph)
+        except SltmleError as error:
+            failures.add(path, error)
+    failures.raise_if_any()
+
+
+def _report(plan: Plan, results: Path, workers: int) -> Iterator[str]:
+    """The report in paragraphs, each as soon as it is known."""
+    study, done = _study_so_far(plan, results / plan.name)
+    yield printable(messages.design(study)) + "\n"
+    yield render_table(_libraries(study))
+    yield render_table(pd.DataFrame([_scenario_row(study, each) for each in study.scenarios]))
+    if notes := _notes(study):
+        yield _paragraph(notes)
+    timing = forecast(plan)
+    yield _paragraph([*_jobs(study, done, timing, workers), *_trial_troubles(timing)])
+    if all(cell.error for trial in timing.trials for cell in trial.cells):
+        command = messages.replay_command(study, plan.source, 1, timing.trials[0].scenario)
+        raise SltmleError(f"the trial replicate of {plan.name} failed. To see why: {command}")
+
+
+def _study_so_far(plan: Plan, folder: Path) -> tuple[StudyDescription, int]:
+    try:
+        with reading(folder) as connection:
+            record = Record(connection)
+            refuse_changes(plan, record)
+            known = record.facts()
+    except NotStartedError:
+        return describe(plan, {}), 0
+    # Finding a truth takes a while, in which a run should not be kept from the record.
+    study = describe(plan, known)
+    with reading(folder) as connection:
+        return study, queries.tally(connection, study).done
+
+
+def _libraries(study: StudyDescription) -> pd.DataFrame:
+    rows = [
+        {
+            "library": library.name,
+            "outcome learners": ", ".join(library.outcome_learners),
+            "treatment learners": "the same"
+            if library.treatment_learners == library.outcome_learners
+            else ", ".join(library.treatment_learners),
+            "folds": library.options["folds"],
+            "estimators": ", ".join(estimator.name for estimator in library.estimators),
+        }
+        for library in study.libraries
+    ]
+    return pd.DataFrame(rows)
+
+
+def _scenario_row(study: StudyDescription, scenario: ScenarioDescription) -> dict[str, str]:
+    facts, row = scenario.facts, {"scenario": scenario.name}
+    for estimand in study.estimands:
+        error = facts.truth_error[estimand]
+        row[f"true {estimand}"] = f"{facts.truth[estimand]:.6g}" + f" +/- {error:.0e}" * (error > 0)
+    for title, ends in (("true propensity", ("min", "max")), ("its middle 98%", ("p01", "p99"))):
+        shares = [_share(facts.propensity[end]) for end in ends if facts.propensity]
+        row[title] = " to ".join(shares) or "not known"
+    return row
+
+
+def _share(value: float) -> str:
+    return f"{value:.3g}" if value < 0.99 else f"{value:.5f}"
+
+
+def _notes(study: StudyDescription) -> list[str]:
+    notes = []
+    for facts in (scenario.facts for scenario in study.scenarios):
+        if names := ", ".join(facts.omitted_confounders):
+            notes.append(f"Note: the covariates leave out a confounder ({names}), so expect bias.")
+        if names := ", ".join(facts.mediators):
+            notes.append(f"Note: the treatment affects a covariate ({names}), so expect bias.")
+        spread = facts.propensity
+        if spread and min(spread["p01"], 1 - spread["p99"]) < WEAK_OVERLAP:
+            notes.append(
+                "Note: overlap is weak. Over 1% of rows have a true propensity "
+                f"within {WEAK_OVERLAP} of 0 or 1."
+            )
+    return list(dict.fromkeys(notes))
+
+
+def _jobs(study: StudyDescription, done: int, timing: Forecast, workers: int) -> list[str]:
+    total = study.replicates * len(study.scenarios)
+    cells = sum(len(library.estimators) for library in study.libraries) * len(study.estimands)
+    each = sum(timing.seconds[scenario.n] for scenario in study.scenarios) / len(study.scenarios)
+    left = total - done
+    workers = min(workers, left)
+    lines = [
+        f"{counted(total, 'job')} of {counted(cells, 'estimate')} each: "
+        f"{done:,} done, {left:,} left.",
+        f"One job takes about {number(each, 2)} s on one core.",
+    ]
+    if left:
+        lines.append(
+            f"Expected run time: about {duration(max(1, left * each / workers))} "
+            f"on {counted(workers, 'worker')}."
+        )
+    return lines
+
+
+def _trial_troubles(timing: Forecast) -> list[str]:
+    lines = []
+    for trial in timing.trials:
+        lines += [f"no estimate: {cell.error}" for cell in trial.cells if cell.error]
+        learners = (learner for library in trial.libraries for learner in library.learners)
+        lines += [f"{each.learner} failed: {each.error}" for each in learners if each.error]
+        lines += [f"warning: {message}" for message in trial.warnings]
+    return [f"In the trial, {line}" for line in dict.fromkeys(lines)]
+
+
+def _paragraph(lines: list[str]) -> str:
+    return "".join(f"{printable(line)}\n" for line in lines)

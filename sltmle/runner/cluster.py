@@ -1,0 +1,155 @@
+"""Workers on a Dask cluster.
+
+Batches go through `Client.submit`: joblib's Dask backend hangs on a job that keeps crashing.
+"""
+
+import logging
+import pickle
+import time
+import uuid
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+from distributed import Client, Future, KilledWorker, as_completed
+
+from sltmle.errors import InputError, SltmleError, reason
+from sltmle.runner.batches import Batch, Finished, Lost
+from sltmle.runner.cluster_worker import PlanHolder, VersionError, require_same_versions, work
+from sltmle.runner.progress import Log
+from sltmle.runner.versions import package_versions
+from sltmle.study.plan import Plan
+
+CONNECT_SECONDS = 4
+#: How often to ask the scheduler who is there.
+ROLL_CALL_SECONDS = 1.0
+
+
+class ClusterPool:
+    batch_seconds = 1.0
+
+    def __init__(self, client: Client, holder_name: str, log: Log) -> None:
+        self._client, self._holder_name, self._log = client, holder_name, log
+        self._address = client.scheduler.address if client.scheduler else ""
+        self._batches: dict[Future, Batch] = {}
+        self._ended = as_completed(loop=client.loop)
+        self.workers = -1
+        self._call_roll()
+
+    def has_room(self) -> bool:
+        # With no worker yet, one waiting batch tells an adaptive cluster to start one.
+        return len(self._batches) < max(1, self.workers)
+
+    def submit(self, batch: Batch) -> None:
+        with self._in_touch():
+            # As bytes, or Dask would search every job for futures and tasks.
+            arguments = (self._holder_name, pickle.dumps(batch.jobs), self.batch_seconds)
+            future = self._client.submit(work, *arguments, pure=False)
+        self._batches[future] = batch
+        self._ended.add(future)
+
+    def collect(self, timeout: float) -> list[tuple[Batch, Finished | Lost]]:
+        # `as_completed` can wait for ever or not at all, and a signal must be noticed.
+        deadline = time.monotonic() + timeout
+        while not self._ended.has_ready() and time.monotonic() < deadline:
+            time.sleep(0.005)
+        if time.monotonic() - self._last_roll_call > ROLL_CALL_SECONDS:
+            self._call_roll()
+        futures = self._ended.next_batch(block=False)
+        return [(self._batches.pop(future), self._end_of(future)) for future in futures]
+
+    def _end_of(self, future: Future) -> Finished | Lost:
+        try:
+            # A worker that dies between its result and our fetching it leaves nothing to wait for.
+            finished: Finished = future.result(timeout=CONNECT_SECONDS)
+        except VersionError:
+            raise
+        except KilledWorker:
+            return Lost("the job brought down several workers of the cluster")
+        except Exception as error:
+            self._call_roll()
+            return Lost(f"the worker failed: {reason(error)}")
+        return finished
+
+    def _call_roll(self) -> None:
+        with self._in_touch():
+            count = len(self._client.nthreads(callback_timeout=CONNECT_SECONDS * 15))
+        if count == 0 and self.workers != 0:
+            self._log.say(f"Waiting for workers to join {self._address}")
+        self.workers, self._last_roll_call = count, time.monotonic()
+
+    @contextmanager
+    def _in_touch(self) -> Iterator[None]:
+        try:
+            if self._client.status != "running":
+                raise ConnectionError("the connection is closed")
+            yield
+        except Exception as error:
+            raise SltmleError(
+                f"lost the Dask scheduler at {self._address} ({reason(error)}). "
+                "Every finished replicate is stored: run the same command again when it is back."
+            ) from error
+
+
+@contextmanager
+def cluster_pool(plan: Plan, address: str, log: Log) -> Iterator[ClusterPool]:
+    with ExitStack() as stack:
+        stack.enter_context(_dask_silenced())
+        client = _connect(address)
+        stack.callback(_leave, client, name := f"sltmle-{uuid.uuid4().hex}")
+        _hand_over(client, plan, name)
+        if max(client.nthreads().values(), default=1) > 1:
+            log.say("A worker runs one job at a time: start them with --nworkers N --nthreads 1")
+        yield ClusterPool(client, name, log)
+
+
+def _connect(address: str) -> Client:
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="sltmle")
+    except (ValueError, TypeError) as error:
+        raise InputError(
+            f"cannot use the scheduler address {address!r} ({reason(error)}); "
+            "it should look like tcp://127.0.0.1:8786"
+        ) from error
+    except OSError as error:
+        raise SltmleError(
+            f"cannot reach a Dask scheduler at {address} within {CONNECT_SECONDS} s. "
+            "Check the address, and that `dask scheduler` is running there."
+        ) from error
+
+
+def _hand_over(client: Client, plan: Plan, name: str) -> None:
+    try:
+        for address, versions in client.run(package_versions).items():
+            require_same_versions(package_versions(), versions, address)
+        client.register_plugin(PlanHolder(plan), name=name)
+    except VersionError:
+        raise
+    except Exception as error:
+        raise SltmleError(
+            f"the cluster cannot run sltmle ({reason(error)}). "
+            "Install the same version of it for the scheduler and every worker."
+        ) from error
+
+
+def _leave(client: Client, name: str) -> None:
+    # Neither a scheduler that is gone nor a worker that is stuck may hold up the export.
+    with suppress(Exception):
+        if client.status == "running" and client.scheduler:
+            client.sync(client.scheduler.unregister_worker_plugin, name=name, callback_timeout=2)
+    with suppress(Exception):
+        client.close(timeout=2)
+
+
+@contextmanager
+def _dask_silenced() -> Iterator[None]:
+    """Dask logs a traceback for each thing that we handle, or report in a sentence."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL + 1)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="distributed")
+            yield
+    finally:
+        logger.setLevel(level)

@@ -1,0 +1,60 @@
+"""What runs inside a worker of a Dask cluster."""
+
+import pickle
+import threading
+
+from distributed import WorkerPlugin, get_worker
+from threadpoolctl import threadpool_limits
+
+from sltmle.errors import SltmleError
+from sltmle.runner.batches import Finished, run_batch
+from sltmle.runner.versions import differences, package_versions
+from sltmle.study.plan import Plan
+
+#: Counting warnings and limiting BLAS threads both change the whole process.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+class VersionError(SltmleError):
+    """A worker would compute other numbers than the machine that keeps the record."""
+
+
+class PlanHolder(WorkerPlugin):
+    """The scheduler gives this to every worker once, also to one that joins later."""
+
+    def __init__(self, plan: Plan) -> None:
+        # Unpickled only once the versions are known to agree.
+        self._pickled = pickle.dumps(plan)
+        self._versions = package_versions()
+        self._plan: Plan | None = None
+
+    def plan(self, address: str) -> Plan:
+        if self._plan is None:
+            from sltmle.study.replicate import warm_up
+
+            require_same_versions(self._versions, package_versions(), address)
+            self._plan = pickle.loads(self._pickled)
+            warm_up(self._plan)
+        return self._plan
+
+
+def work(holder_name: str, jobs: bytes, seconds: float) -> Finished:
+    worker = get_worker()
+    holder = worker.plugins[holder_name]
+    assert isinstance(holder, PlanHolder)
+    with _ONE_AT_A_TIME:
+        plan = holder.plan(worker.address)
+        with threadpool_limits(1):
+            return run_batch(plan, pickle.loads(jobs), seconds)
+
+
+def require_same_versions(ours: dict[str, str], theirs: dict[str, str], address: str) -> None:
+    ours, theirs = (
+        versions | {"python": versions["python"].rpartition(".")[0]} for versions in (ours, theirs)
+    )
+    if found := differences(ours, theirs):
+        listed = ", ".join(f"{name} {there} (here {here})" for name, (here, there) in found.items())
+        raise VersionError(
+            f"the worker at {address} has other versions: {listed}. "
+            "Install the same ones on every machine."
+        )

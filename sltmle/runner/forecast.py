@@ -1,0 +1,49 @@
+"""How long a replicate takes, from timing a few."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from sltmle.study.plan import Plan
+from sltmle.study.records import Job, JobResult
+from sltmle.study.replicate import run_job, warm_up
+from sltmle.study.scenarios import Scenario
+
+#: Beside a replicate as long as this, the imports and caches of a first call do not matter.
+SLOW_SECONDS = 3.0
+#: A quicker one is timed over this long, since one call of a few milliseconds says little.
+TIMING_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Forecast:
+    #: For one replicate on one core, by n.
+    seconds: dict[int, float]
+    #: The first replicate of each scenario that was timed.
+    trials: list[JobResult]
+
+
+def forecast(plan: Plan) -> Forecast:
+    """Time the smallest and the largest n. The sizes between them follow a power of n."""
+    by_size = {scenario.n: scenario for scenario in reversed(plan.scenarios)}
+    sizes = sorted({min(by_size), max(by_size)})
+    warm_up(plan)
+    with threadpool_limits(1):
+        timed = [_time(plan, by_size[n]) for n in sizes]
+    logarithms = np.interp(np.log(list(by_size)), np.log(sizes), np.log([s for s, _ in timed]))
+    seconds = dict(zip(by_size, np.exp(logarithms).tolist(), strict=True))
+    return Forecast(seconds, [trial for _, trial in timed])
+
+
+def _time(plan: Plan, scenario: Scenario) -> tuple[float, JobResult]:
+    started = time.perf_counter()
+    trial = run_job(plan, Job(scenario.identity, 1, plan.cells))
+    if (first := time.perf_counter() - started) > SLOW_SECONDS:
+        return first, trial
+    started, count = time.perf_counter(), 0
+    while not count or time.perf_counter() - started < TIMING_SECONDS:
+        count += 1
+        run_job(plan, Job(scenario.identity, 1 + count, plan.cells))
+    return (time.perf_counter() - started) / count, trial

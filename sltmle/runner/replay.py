@@ -1,0 +1,90 @@
+"""One replicate again, in this process, with everything that a run keeps to itself."""
+
+import traceback
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from sltmle.errors import InputError, unknown
+from sltmle.estimators.estimands import ESTIMANDS
+from sltmle.estimators.inference import percentile_interval, wald_interval
+from sltmle.report.tables import to_csv
+from sltmle.store.files import write_atomically
+from sltmle.study.plan import Plan
+from sltmle.study.recipe import Library
+from sltmle.study.records import Cell, CellResult, Job, JobResult, LearnerResult
+from sltmle.study.replicate import draw_sample, run_job, warm_up
+from sltmle.study.scenarios import Scenario
+from sltmle.study.simulate import as_frame
+
+
+@dataclass(frozen=True)
+class Replay:
+    estimates: pd.DataFrame
+    learners: pd.DataFrame
+    #: Each distinct one once: a learner usually fails the same way in every fold.
+    tracebacks: list[str]
+    warnings: dict[str, int]
+
+
+def write_data(plan: Plan, scenario: Scenario, iteration: int, path: Path) -> None:
+    text = to_csv(as_frame(draw_sample(plan, scenario, iteration))).encode()
+    if path.exists() and not (path.is_file() and path.read_bytes() == text):
+        raise InputError(f"{path} exists already; choose another name for the data set")
+    write_atomically(path, text)
+
+
+def replay(plan: Plan, scenario: Scenario, iteration: int, library: str | None = None) -> Replay:
+    libraries = [each for each in plan.libraries if library in (None, each.name)]
+    if not libraries:
+        raise InputError(unknown("library", library, (each.name for each in plan.libraries)))
+    wanted = {each.identity for each in libraries}
+    job = Job(scenario.identity, iteration, tuple(c for c in plan.cells if c.library in wanted))
+    tracebacks: dict[str, None] = {}
+
+    def keep(failure: Exception) -> None:
+        tracebacks.setdefault("".join(traceback.format_exception(failure)))
+
+    # The thread limit reaches only the engines that are loaded by then.
+    warm_up(plan)
+    with threadpool_limits(1):
+        result = run_job(plan, job, keep)
+    estimates = _estimates(plan, libraries, result)
+    return Replay(estimates, _learners(libraries, result), list(tracebacks), result.warnings)
+
+
+def _estimates(plan: Plan, libraries: list[Library], result: JobResult) -> pd.DataFrame:
+    by_cell = {each.cell: each for each in result.cells}
+    rows = []
+    for library in libraries:
+        for name, estimator in library.estimators.items():
+            for estimand in plan.estimands:
+                found = by_cell[Cell(library.identity, estimator.identity, estimand)]
+                numbers = (found.estimate, found.se, *_interval(found, plan.level))
+                rows.append((library.name, name, estimand, *numbers, found.error))
+    columns = ["library", "estimator", "estimand", "estimate", "se", "ci_lower", "ci_upper"]
+    return pd.DataFrame(rows, columns=[*columns, "error"])
+
+
+def _interval(found: CellResult, level: float) -> tuple[float | None, float | None]:
+    if found.resamples:
+        lower, upper = percentile_interval(np.array(found.resamples), level)
+    elif found.estimate is not None and found.se is not None:
+        ratio = ESTIMANDS[found.cell.estimand].ratio
+        lower, upper = wald_interval(found.estimate, found.se, level, ratio)
+    else:
+        return None, None
+    return float(lower), float(upper)
+
+
+def _learners(libraries: list[Library], result: JobResult) -> pd.DataFrame:
+    by_library = {each.library: each.learners for each in result.libraries}
+    rows = [
+        {"library": library.name, **asdict(learner)}
+        for library in libraries
+        for learner in by_library.get(library.identity, ())
+    ]
+    return pd.DataFrame(rows, columns=["library", *(each.name for each in fields(LearnerResult))])

@@ -1,0 +1,79 @@
+"""How far each study is, read without disturbing a run."""
+
+from datetime import timedelta
+from pathlib import Path
+
+import pandas as pd
+
+from sltmle.errors import InputError
+from sltmle.report.tables import render_table
+from sltmle.report.wording import duration
+from sltmle.runner import messages
+from sltmle.store import queries
+from sltmle.store.database import NotStartedError, RecordError, reading
+from sltmle.store.description import stored_description
+from sltmle.store.folders import find_studies
+from sltmle.store.lock import is_running
+from sltmle.store.queries import RunInfo, Tally
+
+_COUNTS = ["replicates", "done", "failed", "left"]
+
+
+class Status:
+    """A row for each study in `path`. One that cannot be read does not hide the others."""
+
+    def __init__(self, path: Path) -> None:
+        folders = find_studies(path)
+        if not folders:
+            raise InputError(f"there is no study in {path}; `sltmle run CONFIG` starts one")
+        self.notes: list[str] = []
+        self.errors: list[RecordError] = []
+        columns = ["study", "state", *_COUNTS, "seconds_left", "last_stored"]
+        rows = [{"study": folder.resolve().name, **self._row(folder)} for folder in folders]
+        self.table = pd.DataFrame(rows, columns=columns).astype(dict.fromkeys(_COUNTS, "Int64"))
+
+    def text(self, format: str) -> str:
+        if format == "csv":
+            return render_table(self.table, format)
+        table = self.table.rename(
+            columns={"seconds_left": "time left", "last_stored": "last stored"}
+        )
+        table["time left"] = [duration(s) if s > 0 else "" for s in table["time left"]]
+        return render_table(table, format)
+
+    def _row(self, folder: Path) -> dict[str, object]:
+        running = is_running(folder)
+        try:
+            with reading(folder) as connection:
+                tally = queries.tally(connection, stored_description(connection))
+                runs = queries.stored_runs(connection)
+        except NotStartedError:
+            return {"state": "running" if running else "not started", "done": 0}
+        except RecordError as error:
+            self.errors.append(error)
+            return {"state": "unreadable"}
+        self.notes += [f"{folder.name}: {line.strip()}" for line in messages.mixed_versions(runs)]
+        counts = dict(
+            zip(_COUNTS, (tally.total, tally.done, tally.failed, tally.left), strict=True)
+        )
+        return {"state": _state(tally, running), **counts, **_times(tally, runs)}
+
+
+def _state(tally: Tally, running: bool | None) -> str:
+    if running:
+        return "running"
+    if not tally.left:
+        return "finished"
+    return "unfinished" if running is None else "stopped"
+
+
+def _times(tally: Tally, runs: list[RunInfo]) -> dict[str, object]:
+    """The time left is at the pace of the latest run."""
+    if not runs:
+        return {}
+    last = runs[-1]
+    stored = (last.started + timedelta(seconds=last.seconds)).astimezone()
+    return {
+        "seconds_left": tally.left * last.seconds / last.jobs,
+        "last_stored": f"{stored:%Y-%m-%d %H:%M}",
+    }
