@@ -1,9 +1,10 @@
 """An estimator as a user chooses it: its options, what it supports, and how it is applied."""
 
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from sltmle.arrays import Matrix
 from sltmle.errors import InputError, SltmleError, unknown
@@ -66,9 +67,15 @@ class Estimator(Settings):
             raise InputError(unknown("estimator", name, METHODS))
         return name
 
-    @field_validator("propensity_bound")
+    @field_validator("propensity_bound", mode="wrap")
     @classmethod
-    def _a_floor_or_a_range(cls, bound: PropensityBound) -> PropensityBound:
+    def _a_floor_or_a_range(
+        cls, given: object, read: Callable[[object], PropensityBound]
+    ) -> PropensityBound:
+        try:
+            bound = read(given)
+        except ValidationError:
+            raise InputError("expected a floor, such as 0.025, or a range of two numbers") from None
         if isinstance(bound, tuple) and not 0 <= bound[0] < bound[1] <= 1:
             raise InputError("should be a rising range within [0, 1], such as [0.025, 0.975]")
         if isinstance(bound, float) and not 0 <= bound < 0.5:
