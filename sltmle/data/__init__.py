@@ -1,0 +1,1 @@
+"""How data arise: mechanisms, sampling designs, and what a mechanism says is true."""

@@ -1,0 +1,97 @@
+"""What the mechanism's graph says of the covariates: confounders left out, mediators taken in."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from sltmle.data.dependence import Parents, ancestors, descendants, parents_of, simplify
+from sltmle.data.drawing import Columns, Variables, count_rows
+from sltmle.data.mechanism import Mechanism
+from sltmle.data.sampling import draw
+from sltmle.expressions.evaluate import Evaluation
+from sltmle.expressions.tree import Node, draws_in
+
+_TRIAL_ROWS = 2000
+#: At how many rows' values of its other parents a variable is tried.
+_SETTINGS = 5
+
+
+def mediators(mechanism: Mechanism) -> tuple[str, ...]:
+    """The covariates that the treatment affects."""
+    treatment, _ = mechanism.roles()
+    affected = descendants(parents_of(simplify(mechanism.variables)), [treatment])
+    return tuple(name for name in mechanism.covariates if name in affected)
+
+
+def omitted_confounders(mechanism: Mechanism) -> tuple[str, ...]:
+    """Unseen variables on a back-door path that the covariates leave open."""
+    treatment, outcome = mechanism.roles()
+    variables = simplify(mechanism.variables)
+    parents = parents_of(variables)
+    affected = descendants(parents, [treatment])
+    before = {name: tree for name, tree in variables.items() if name not in affected}
+    known = _known(mechanism, before, set(mechanism.covariates) - affected)
+    # A back-door path leaves the treatment by a parent, so the arrows out of it are cut.
+    cut = {name: tuple(p for p in own if p != treatment) for name, own in parents.items()}
+    open_to_outcome = _connected(cut, outcome, treatment, known)
+    if treatment not in open_to_outcome:
+        return ()
+    unknown = {name: tuple(p for p in cut[name] if p not in known) for name in cut}
+    culprits = _forks(unknown, treatment, outcome) or open_to_outcome & set(unknown[treatment])
+    # A formula is no cause of its own: name what goes into it.
+    for name in reversed(list(before)):
+        if name in culprits and not draws_in(before[name]):
+            culprits = culprits - {name} | set(unknown[name])
+    return tuple(name for name in mechanism.kinds if name in culprits)
+
+
+def _known(mechanism: Mechanism, variables: Variables, seen: set[str]) -> set[str]:
+    """`seen`, with all that can be worked out from it, forwards or backwards."""
+    formulas = {name: tree for name, tree in variables.items() if not draws_in(tree)}
+    parents = parents_of(formulas)
+    known = set(seen)
+    trial: Columns = {}
+    while True:
+        found = {name for name in formulas if known.issuperset(parents[name])} - known
+        clues: dict[str, dict[str, Node]] = defaultdict(dict)
+        for name in known.intersection(formulas):
+            if len(missing := set(parents[name]) - known) == 1:
+                clues[missing.pop()][name] = formulas[name]
+        if clues and not trial:
+            trial = draw(mechanism, _TRIAL_ROWS, np.random.default_rng(0)).values
+        found.update(name for name in clues if _gives_away(clues[name], name, trial))
+        if not found:
+            return known
+        known |= found
+
+
+def _gives_away(formulas: Variables, hidden: str, trial: Columns) -> bool:
+    """Whether the formulas tell all values of `hidden` apart, as exp(V) does and round(V) not."""
+    distinct = np.unique(trial[hidden])
+    for row in range(min(_SETTINGS, count_rows(trial))):
+        evaluation = Evaluation({name: trial[name][row] for name in trial} | {hidden: distinct})
+        with np.errstate(all="ignore"):
+            results = [
+                np.broadcast_to(evaluation.value(x), distinct.shape) for x in formulas.values()
+            ]
+        if len(set(zip(*results, strict=True))) < len(distinct):
+            return False
+    return True
+
+
+def _connected(parents: Parents, start: str, end: str, known: set[str]) -> set[str]:
+    """What `start` reaches past `known` in the moral graph of the ancestors (Lauritzen 1990)."""
+    relevant = ancestors(parents, {start, end, *known})
+    families = [{name, *parents[name]} - known for name in parents if name in relevant]
+    reached = {start}
+    while touching := [family for family in families if not family.isdisjoint(reached)]:
+        families = [family for family in families if family.isdisjoint(reached)]
+        reached.update(*touching)
+    return reached
+
+
+def _forks(parents: Parents, treatment: str, outcome: str) -> set[str]:
+    """The common causes at which the way to the treatment and the way to the outcome part."""
+    of_treatment, of_outcome = ancestors(parents, [treatment]), ancestors(parents, [outcome])
+    one_sided = of_treatment ^ of_outcome
+    return of_treatment & of_outcome & {p for name in one_sided for p in parents.get(name, ())}
