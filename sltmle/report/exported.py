@@ -1,6 +1,6 @@
 """A study read back from its exported CSV files, where the record is not at hand."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +16,8 @@ from sltmle.report.results import Case, Names, Provenance, Results, designs, pos
 from sltmle.report.tables import unguarded
 
 _TEXT_COLUMNS = (
-    *("scenario", "estimator", "model", "learner", "parameter", "value"),
+    "scenario",
+    "estimator",
     *(column(estimand, name) for estimand in ESTIMANDS for name in ("error", "covers_truth")),
 )
 
@@ -42,18 +43,17 @@ def read_exports(name: str, files: Sequence[Path]) -> Results:
         raise InputError(f"{message} ({reason(error)}); `sltmle run` writes them again") from error
 
 
-def _read(path: Path, text: Sequence[str] = _TEXT_COLUMNS) -> pd.DataFrame:
+def _read(path: Path, text: Collection[str] = _TEXT_COLUMNS) -> pd.DataFrame:
     header = pd.read_csv(path, nrows=0).columns
     # Only an empty number is missing: a library may well be called NA.
     table = pd.read_csv(
         path,
-        dtype={name: "category" for name in header if name in text},
+        dtype={name: str for name in header if name in text},
         keep_default_na=False,
         na_values={name: [""] for name in header if name not in text},
-        float_precision="round_trip",
     )
     for name in header.intersection(list(text)):
-        table[name] = table[name].map(unguarded)
+        table[name] = table[name].map({cell: unguarded(cell) for cell in table[name].unique()})
     return table
 
 
@@ -61,7 +61,7 @@ def _described(path: Path) -> tuple[str, Provenance] | None:
     """The library whose parameters these are, and the study as it then stood."""
     if not path.is_file():
         return None
-    table = _read(path)
+    table = _read(path, ("parameter", "value"))
     values = dict(zip(table["parameter"], table["value"], strict=True))
     return values["library"], TypeAdapter(Provenance).validate_json(values[PROVENANCE_ROW])
 
@@ -109,7 +109,7 @@ def _bare_cases(study: str, file: Path) -> list[Case]:
 
 def _learners(homes: dict[str, Path]) -> pd.DataFrame:
     tables = [
-        _read(home / LEARNERS).assign(library=library)
+        _read(home / LEARNERS, ("scenario", "model", "learner", "error")).assign(library=library)
         for library, home in homes.items()
         if (home / LEARNERS).is_file()
     ]

@@ -12,6 +12,7 @@ from sltmle.arrays import Mask, Vector
 from sltmle.errors import InputError, SltmleError, unknown
 from sltmle.estimators.estimands import ESTIMANDS
 from sltmle.estimators.inference import wald_interval
+from sltmle.identity import canonical
 from sltmle.report.results import Case, Names, Results, positions
 from sltmle.tables.read import read_table
 
@@ -37,7 +38,7 @@ def read_foreign(
     for file, label in zip(files, labels, strict=True):
         table = read_table(file).rename(columns=str.lower)
         if len(files) > 1 and "library" in table:
-            table["library"] = label + ": " + table["library"].astype(str)
+            table["library"] = label + ": " + table["library"].map(_as_name)
         try:
             found = list(_cases(_File(file, table, truth, level), name, label))
         except InputError as error:
@@ -53,6 +54,10 @@ def read_foreign(
 
 def _label(file: Path) -> str:
     return file.resolve().parent.name if file.name == "tmle_iterations.csv" else file.stem
+
+
+def _as_name(cell: object) -> str:
+    return str(canonical(cell))
 
 
 class _File:
@@ -83,7 +88,7 @@ class _File:
 
     def refuse(self, wrong: Mask, message: str) -> None:
         if wrong.any():
-            raise InputError(f"line {self.table.index[wrong.argmax()]}: {message}")
+            raise InputError(f"line {self.table.index[wrong][0]}: {message}")
 
     def beside(self, stem: str, row: str) -> float:
         """A number from one of the files that the blog's script writes with this one, or NaN."""
@@ -106,7 +111,7 @@ def _cases(file: _File, study: str, library: str) -> Iterator[Case]:
     given = table if "estimator" in table else table.rename(columns={"method": "estimator"})
     keys = pd.DataFrame(
         {
-            key: given[key].astype(object).fillna(default).astype(str) if key in given else default
+            key: given[key].astype(object).fillna(default).map(_as_name) if key in given else default
             for key, default in defaults.items()
         },
         table.index,

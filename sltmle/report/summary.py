@@ -125,7 +125,7 @@ def _tidy(row: Row) -> dict[str, object]:
 
 
 def _with_errors(measured: dict[str, Measured]) -> dict[str, float]:
-    columns = {}
+    columns: dict[str, float] = {}
     for name, (value, mcse) in measured.items():
         columns |= {name: value, f"{name}_mcse": mcse}
     return columns

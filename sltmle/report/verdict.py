@@ -65,7 +65,9 @@ def replicates_needed(covered: int, intervals: int, level: float) -> int:
     """
     tolerance, spread = TOLERANCE * (1 - level), math.sqrt(level * (1 - level))
     needed = max((_quantile(0.95) * spread / tolerance) ** 2, 1.5 * intervals)
-    if intervals and (gap := abs(covered / intervals - level)) > tolerance:
-        needed = max(needed, ((_quantile(1 - RARELY) + _quantile(0.8)) * spread / gap) ** 2)
+    seen = covered / intervals if intervals else level
+    if abs(seen - level) > tolerance:
+        reach = _quantile(1 - RARELY) * spread + _quantile(0.8) * math.sqrt(seen * (1 - seen))
+        needed = max(needed, (reach / (seen - level)) ** 2)
     step: int = 10 ** math.floor(math.log10(needed))
     return math.ceil(needed / step) * step

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
-import matplotlib
+import matplotlib.style
 
 from sltmle.report.figures import panels
 from sltmle.report.figures.canvas import STYLE, Canvas, Drawing
@@ -23,9 +23,7 @@ MOST_SHEETS = 4
 
 def draw_figures(summary: Summary) -> list[Drawing]:
     # The user's own matplotlibrc must not change a report.
-    with matplotlib.rc_context(), warnings.catch_warnings():
-        matplotlib.rcdefaults()
-        matplotlib.rcParams.update(STYLE)
+    with matplotlib.style.context(STYLE, after_reset=True), warnings.catch_warnings():
         # The page shows such a name in the browser's own font.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         return [*_by_line(summary), *_by_panel(summary), *_weights(summary)]

@@ -170,7 +170,7 @@ def _value_ticks(axis: Axis, case: Case, limits: tuple[float, float]) -> None:
         axis.set_major_locator(locator)
         return
     # The axis is the ratio's logarithm, and is labelled with the ratio.
-    logs = np.linspace(*np.clip(limits, -50, 50), 9)[1::2]
+    logs = np.linspace(max(limits[0], -50), min(limits[1], 50), 9)[1::2]
     digits = 1 if limits[1] - limits[0] > 1.5 else 2
     ratios = np.unique([float(f"{ratio:.{digits}g}") for ratio in np.exp(logs)])
     axis.set_major_locator(FixedLocator(np.log(ratios).tolist()))

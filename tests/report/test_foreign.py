@@ -1,0 +1,80 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from sltmle.errors import InputError
+from sltmle.report.summarize import summarize
+
+#: Against a truth of 1 with an SE of 1: one interval below, two above and seven that cover.
+ESTIMATES = np.array([-1.5, 0, 0.5, 1, 1, 1, 1.5, 2.8, 3.5, 4])
+
+
+def blog_files(folder, suffix, truth=1.0, z=1.96):
+    rows = {"iteration": range(1, 11), "ate": ESTIMATES, "se": 1.0}
+    rows |= {"ci_lower": ESTIMATES - z, "ci_upper": ESTIMATES + z, "covers_truth": "TRUE"}
+    folder.mkdir(exist_ok=True)
+    pd.DataFrame(rows).to_csv(folder / f"tmle_iterations{suffix}.csv", index=False, quoting=2)
+    summary = f'"metric","value"\n"true_ATE",{truth}\n"bias",0.38\n'
+    (folder / f"tmle_summary{suffix}.csv").write_text(summary)
+    parameters = '"parameter","value"\n"SL_library","SL.glm, SL.mean"\n"runtime_seconds","90.5"\n'
+    (folder / f"simulation_parameters{suffix}.csv").write_text(parameters)
+
+
+def shares(table):
+    return table[["below", "coverage", "above"]].to_numpy().tolist()
+
+
+def test_each_of_the_blogs_files_takes_the_truth_from_its_own_summary(tmp_path):
+    blog_files(tmp_path, "")
+    blog_files(tmp_path, "3", truth=-10)
+    table = summarize(tmp_path).table
+    assert shares(table) == [[0.1, 0.7, 0.2], [0.0, 0.0, 1.0]]
+    assert list(table["seconds"]) == [90.5, 90.5]
+
+
+def test_the_level_is_read_off_the_intervals(tmp_path):
+    blog_files(tmp_path, "1", z=1.645)
+    table = summarize(tmp_path).table
+    assert (table["level"][0], table["coverage"][0]) == (0.9, 0.6)
+
+
+@pytest.mark.parametrize(("level", "coverage"), [(None, 0.7), (0.9, 0.6)])
+def test_any_csv_of_estimates_and_ses_is_read(tmp_path, level, coverage):
+    rows = "".join(f"{value};1\r\n".replace(".", ",") for value in ESTIMATES)
+    (tmp_path / "mine.csv").write_text(f"\ufeffEstimate;SE\r\n{rows}NA;NA\r\n", encoding="utf-8")
+    (tmp_path / "other.csv").write_text("x,y\n1,2\n")
+    (row,) = summarize(tmp_path, truth=1, level=level).table.to_dict("records")
+    assert (row["library"], row["coverage"], row["failed"]) == ("mine", coverage, 1)
+
+
+def test_methods_and_scenarios_in_one_file_are_kept_apart(tmp_path):
+    path = tmp_path / "all.csv"
+    path.write_text("method,scenario,truth,ate,se\na,1,0,0,1\nb,1,0,5,1\na,2,5,5,1\n")
+    found = summarize(path).table[["scenario", "estimator", "coverage"]].to_numpy().tolist()
+    assert found == [["1", "a", 1.0], ["1", "b", 0.0], ["2", "a", 1.0]]
+
+
+def test_repeated_iterations_are_pointed_out(tmp_path):
+    (tmp_path / "all.csv").write_text("iteration,ate,se\n1,0,1\n1,5,1\n")
+    assert "repeats iteration numbers" in summarize(tmp_path, truth=0).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "truth", "message"),
+    [
+        ("ate,se\n1,1\n", None, "give it with --truth"),
+        ("ate,sd\n1,1\n", 0, "needs the columns `ate` or `estimate`, and `se`; it has ate, sd"),
+        ("ate,se\n1,1\nx,1\n", 0, "line 3: `ate` is no number"),
+        ("ate,se\n1,-1\n", 0, "line 2: a standard error cannot be negative"),
+        ("ate,se\n", 0, "no rows"),
+        ("", 0, "empty"),
+        ("ate,se,truth\n1,1,0\n1,1,2\n", None, "`truth` varies"),
+        ("estimate,se,estimand\n-1,1,rr\n", 1, "must be a ratio above 0"),
+        ("estimate,se,estimand\n1,1,hazard\n", 1, "unknown estimand"),
+        ("ate,se\n1,1\n", float("nan"), "finite number"),
+    ],
+)
+def test_a_file_that_cannot_be_judged_is_refused_with_the_reason(tmp_path, text, truth, message):
+    (tmp_path / "bad.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        summarize(tmp_path / "bad.csv", truth=truth)

@@ -1,0 +1,125 @@
+import re
+import shutil
+from dataclasses import replace
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from sltmle.report.figures import ladder, panels
+from sltmle.report.figures.canvas import DARK, MIDDLE, PALE
+from sltmle.report.results import Results
+from sltmle.report.summarize import summarize
+from sltmle.report.summary import build_summary
+from sltmle.report.write import write_report
+from tests.report.made_up import case, design, exported
+
+NAMES = ("<script>alert(1)<", "$x^$ & 模型", "{{ 7*7 }}")
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    study = design(libraries=NAMES, estimands=("rr",), name="<img src=x>", variables={"Y": "a<b"})
+    folder = exported(tmp_path_factory.mktemp("study"), study)
+    write_report(summarize(folder), folder)
+    return folder
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.addresses, self.text = set(), [], ""
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.addresses += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_page_is_self_contained_and_names_stay_text(report):
+    page = Page(report / "report.html")
+    assert "script" not in page.tags
+    assert all(address.startswith(("data:", "#")) for address in page.addresses)
+    assert sum(address.startswith("data:image/svg") for address in page.addresses) == 5
+    assert all(name in page.text for name in (*NAMES, "<img src=x>", "a<b"))
+
+
+def test_the_answer_comes_first_and_the_methods_last(report):
+    text = Page(report / "report.html").text
+    order = ["2 under-cover", "overfitted", "Figure 1", "Bias-eliminated", "seed is 1", "numpy 2.1"]
+    assert sorted(order, key=text.index) == order
+    assert "log scale" in text
+
+
+def test_names_stay_text_in_every_figure(report):
+    for path in (report / "figures").glob("*.svg"):
+        assert set(NAMES) <= {text.strip() for text in ElementTree.parse(path).getroot().itertext()}
+
+
+def test_a_figure_for_a_paper_has_real_fonts(report):
+    assert re.search(rb"/FontFile2", (report / "figures/zip.pdf").read_bytes())
+
+
+def summary_of(*cases):
+    return build_summary([Results("study", list(cases))], None)
+
+
+@pytest.mark.parametrize("draw", [panels.sorted_intervals, panels.zip_plot])
+def test_each_interval_is_drawn_in_the_colour_of_its_side(draw):
+    rows = summary_of(case([-5, 0, 0.5, 1, 4, 5], 1.0)).rows
+    (axes,) = draw(rows, panels.shared_limits(rows)).figure.axes
+    drawn = {line.get_color(): len(line.get_xdata()) // 3 for line in axes.lines[:3]}
+    assert drawn == {DARK: 1, PALE: 3, MIDDLE: 2}
+
+
+def test_sheets_hold_every_line_and_keep_a_heading_with_its_own():
+    sizes = {"a": 30, "b": 20, "c": 5, "d": 50}
+    rungs = [ladder.Rung(heading, "", at) for heading, size in sizes.items() for at in range(size)]
+    sheets = list(ladder.sheets(rungs))
+    assert [rung for sheet in sheets for rung in sheet] == rungs
+    assert [len(sheet) for sheet in sheets] == [30, 25, 42, 8]
+
+
+@pytest.mark.filterwarnings("error")
+def test_degenerate_results_still_give_a_page(tmp_path):
+    awkward = {
+        "none": case([], 1.0),
+        "failed": case([np.nan], np.nan),
+        "one": case([0.0], 0.0),
+        "constant": case([1.0] * 20, 0.0),
+        "bare": case([1.0, 2.0], np.nan),
+        "infinite": case([1.0, 2.0, 1e9], [1.0, 1.0, 1e4], truth=1.0, estimand="rr"),
+    }
+    cases = [replace(one, names=one.names._replace(library=name)) for name, one in awkward.items()]
+    write_report(summary_of(*cases), tmp_path)
+    assert all(f"{name}, " in Page(tmp_path / "report.html").text for name in awkward)
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("width", [360, 1280])
+def test_the_page_loads_with_no_error_and_no_request(report, width):
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert chromium, "this test needs Chromium on the PATH"
+    quiet = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+    quiet += ["--disable-background-networking", "--disable-component-update"]
+    address, requests, problems = (report / "report.html").as_uri(), [], []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        page = browser.new_page(viewport={"width": width, "height": 800})
+        page.on("request", lambda request: requests.append(request.url))
+        for event in ("console", "pageerror", "dialog", "requestfailed"):
+            page.on(event, lambda problem: problems.append(problem))
+        page.goto(address)
+        drawn = page.evaluate("[...document.images].map(image => image.naturalWidth > 0)")
+        page_width = page.evaluate("document.documentElement.scrollWidth")
+        browser.close()
+    assert problems == []
+    assert [url for url in requests if not url.startswith("data:")] == [address]
+    assert drawn == [True] * 5
+    assert page_width <= width
