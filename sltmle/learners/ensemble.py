@@ -76,7 +76,7 @@ class Ensemble:
         return Stack(blend, risks, errors, tuple(map(tuple, fits)), predictions)
 
     def refit(self, split: Split, validation: Stack | None, everyone: bool = False) -> Stack:
-        """Fit on `split.train` and predict `split.test`, weighted as `validation` on those rows was.
+        """Fit on `split.train` and predict `split.test`, with the weights of `validation`.
 
         A learner with weight 0 is not fitted, unless `everyone`. One that fails now loses its
         weight to the others. `validation` may be None where no weights are needed.

@@ -62,7 +62,7 @@ def _estimates(estimation: "Estimation") -> pd.DataFrame:
         "p-value": ["<0.0001" if p < 1e-4 else shown(round(p, 4)) for p in table["p_value"]],
         "bounded": table["bounded"],
     }
-    return table[[*_KEYS, "estimate", "se"]].assign(**more)
+    return table[[*_KEYS, "estimate", "se"]].join(pd.DataFrame(more))
 
 
 def _notes(estimation: "Estimation") -> str:

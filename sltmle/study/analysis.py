@@ -31,8 +31,12 @@ MAX_FAILED_RESAMPLES = 0.025
 
 class Question(NamedTuple):
     library: Library
-    estimator: Estimator
+    estimator_name: str
     estimand: str
+
+    @property
+    def estimator(self) -> Estimator:
+        return self.library.estimators[self.estimator_name]
 
     @property
     def cell(self) -> Cell:
@@ -41,9 +45,9 @@ class Question(NamedTuple):
 
 def questions_of(libraries: Iterable[Library], estimands: Sequence[str]) -> list[Question]:
     return [
-        Question(library, estimator, estimand)
+        Question(library, name, estimand)
         for library in libraries
-        for estimator in library.estimators.values()
+        for name in library.estimators
         for estimand in estimands
     ]
 
@@ -60,6 +64,7 @@ class Analysis:
         self._models = NuisanceModels(self._problems)
         self._costs: dict[str, set[Cost]] = defaultdict(set)
         self._first_split: dict[tuple[str, Role], Learned] = {}
+        self._oracles: dict[tuple[Estimator, str], Estimate] = {}
 
     def answer(self, questions: Sequence[Question]) -> list[CellResult]:
         """A result for each question. One that fails holds its reason, and spoils no other."""
@@ -114,7 +119,7 @@ class Analysis:
 
     def _estimates(self, question: Question) -> tuple[float, float | None, Estimate]:
         """The estimate and its SE over all repeats, and the first repeat's own."""
-        library, estimator, estimand = question
+        library, estimator, estimand = question.library, question.estimator, question.estimand
         nuisances = [self.nuisance(library, estimator, r) for r in range(library.options.repeats)]
         started = perf_counter()
         first, *others = (estimator.apply(nuisance, estimand) for nuisance in nuisances)
@@ -144,7 +149,7 @@ class Analysis:
         return self.data.nuisance(self.data.true_outcome, self.data.true_propensity)
 
     def _diagnose(self, question: Question, estimate: Estimate) -> dict[str, float]:
-        library, estimator, estimand = question
+        library, estimator, estimand = question.library, question.estimator, question.estimand
         learned = self._learn(library, estimator, 0)
         held_out = {role: each.held_out for role, each in learned.items()}
         validated = any(predictions is not None for predictions in held_out.values())
@@ -156,6 +161,7 @@ class Analysis:
             held_out=self.data.nuisance(**held_out),
             true=self._true,
             leaked=self._problems.leaked(library.options) if validated else None,
+            oracles=self._oracles,
         )
         stacks = [stack for each in learned.values() for stack in each.stacks.values()]
         return diagnose(evidence) | {

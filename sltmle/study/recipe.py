@@ -56,8 +56,11 @@ def roles_of(estimator: Estimator) -> list[Role]:
     return [role for role, is_used in zip(ROLES, used, strict=True) if is_used]
 
 
-def parse_libraries(config: Config) -> tuple[Library, ...]:
-    """The config's libraries, each with its options and estimators filled in."""
+def parse_libraries(config: Config, override_estimators: bool = False) -> tuple[Library, ...]:
+    """The config's libraries, each with its options and estimators filled in.
+
+    With `override_estimators`, the study's estimators stand in for a library's own.
+    """
     with under("libraries"):
         if not isinstance(config.libraries, Mapping) or not config.libraries:
             raise InputError("expected names with their learners, such as `simple: [glm, ranger]`")
@@ -70,6 +73,8 @@ def parse_libraries(config: Config) -> tuple[Library, ...]:
             # Some file systems do not tell folders apart by case.
             if twin := libraries.get(check_folder_name(name).casefold()):
                 raise InputError(f"{name!r} and {twin.name!r} differ only in case; rename one")
+        if override_estimators and isinstance(entry, Mapping):
+            entry = {**entry, "estimators": None}
         libraries[name.casefold()] = _parse_library(name, entry, config.super_learner, shared)
     return tuple(libraries.values())
 
@@ -81,11 +86,10 @@ def check_library(library: Library, shape: DataShape, estimands: Sequence[str]) 
             try:
                 estimator.check(estimand, shape.binary_outcome)
             except InputError as error:
-                key = library.origins["estimators", name]
-                # An estimator that nobody wrote down has no line to point at.
-                raise InputError(
-                    str(error), key if estimator.changed() else ("estimands",)
-                ) from None
+                # An estimator with no options of its own is not to blame, and may have no line.
+                has_options = estimator.changed().keys() != {"estimator"}
+                key = library.origins["estimators", name] if has_options else ("estimands",)
+                raise InputError(str(error), key) from None
     if library.options.folds > shape.rows:
         message = f"{library.options.folds} folds are more than the {shape.rows} rows; use fewer"
         raise InputError(message, library.origins["folds",])

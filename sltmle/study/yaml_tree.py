@@ -72,7 +72,7 @@ def read_tree(file: Path) -> Node:
 class _Composer(yaml.BaseLoader):
     depth = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         event = self.peek_event()  # type: ignore[no-untyped-call]
         problem = None
         if getattr(event, "tag", None):
@@ -92,14 +92,15 @@ class _Composer(yaml.BaseLoader):
 class _Converter:
     file: Path
     values: int = 0
+    top_level_line: int = 1
 
     def convert(self, node: yaml.Node, line: int, key: Key) -> Node:
         self.values += 1
+        self.top_level_line = line if len(key) == 1 else self.top_level_line
         if self.values > MAX_VALUES or len(key) > MAX_DEPTH:
             limit = f"{MAX_VALUES:,} values, {MAX_DEPTH} deep"
-            raise ConfigError(
-                f"with its aliases the config is too large ({limit})", self.file, line
-            )
+            message = f"with its aliases the config is too large ({limit})"
+            raise ConfigError(message, self.file, self.top_level_line, key[:1])
         if isinstance(node, yaml.MappingNode):
             return Node(self._mapping(node, key), self.file, line)
         if isinstance(node, yaml.SequenceNode):

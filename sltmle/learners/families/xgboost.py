@@ -71,8 +71,12 @@ class XGBoost(Learner):
 
         matrix = self._matrix(training)
         booster = Booster(self.engine_parameters(training), [matrix])
+        # `update` compares the matrix's column names with the model's for every tree, which is 8%
+        # of a fit. There are no names to compare.
+        vars(booster)["_assign_dmatrix_features"] = lambda _: None
         for tree in range(self.ntrees):
             booster.update(matrix, tree)
+        del vars(booster)["_assign_dmatrix_features"]
         return BoostedTrees(booster, self.ntrees)
 
     def engine_parameters(self, training: Training) -> dict[str, object]:

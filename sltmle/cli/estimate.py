@@ -1,0 +1,70 @@
+"""`sltmle estimate`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sltmle.cli.options import Format, FormatOption, comma_separated
+
+
+def estimate(
+    data: Annotated[Path, typer.Argument(help="A CSV file with one row for each subject.")],
+    treatment: Annotated[str, typer.Option(help="A column with two values.")],
+    outcome: Annotated[str, typer.Option(help="A column with two values, or of numbers.")],
+    covariates: Annotated[str, typer.Option(help="The columns to adjust for, with commas.")],
+    library: Annotated[
+        str | None, typer.Option(help="Learners, with commas.  [default: default]")
+    ] = None,
+    estimator: Annotated[
+        str | None,
+        typer.Option(help="Any of cvtmle, tmle, cvaipw, aipw, ipw, gcomp.  [default: cvtmle]"),
+    ] = None,
+    estimand: Annotated[
+        str | None, typer.Option(help="Any of ate, rr, or, att.  [default: ate]")
+    ] = None,
+    config: Annotated[
+        Path | None, typer.Option(help="Take the libraries, estimators and estimands of a config.")
+    ] = None,
+    treated: Annotated[
+        str | None, typer.Option(help="The treatment's level that counts as treated.")
+    ] = None,
+    event: Annotated[
+        str | None, typer.Option(help="The level of a binary outcome that counts as the event.")
+    ] = None,
+    level: Annotated[float | None, typer.Option(help="Of the interval.  [default: 0.95]")] = None,
+    seed: Annotated[int | None, typer.Option(help="For folds and learners.  [default: 1]")] = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="[default: all cores]")] = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """Estimate a treatment effect on real data.
+
+    \b
+    Examples:
+      sltmle estimate cohort.csv --treatment A --outcome Y --covariates age,sex,site
+      sltmle estimate cohort.csv --treatment A --outcome Y --covariates age --config my.yaml
+    """
+    from sltmle.report.estimation import describe_data, render_estimation
+    from sltmle.study import estimate as real
+
+    estimation = real.estimate(
+        data,
+        treatment,
+        outcome,
+        comma_separated(covariates),
+        library=None if library is None else comma_separated(library),
+        estimator=None if estimator is None else comma_separated(estimator),
+        estimand=None if estimand is None else comma_separated(estimand),
+        config=config,
+        treated=treated,
+        event=event,
+        level=level,
+        seed=seed,
+        workers=workers,
+    )
+    if format != Format.table:
+        sys.stderr.write(describe_data(estimation))
+    sys.stdout.write(render_estimation(estimation, format))
+    if any(estimation.table["error"]):
+        raise typer.Exit(1)

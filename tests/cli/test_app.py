@@ -1,0 +1,61 @@
+import io
+import subprocess
+import sys
+
+import pandas as pd
+
+from sltmle import __version__
+from sltmle.cli.app import COMMANDS
+from sltmle.study.plan import load_plan
+from tests.command import ROOT, invoke, sltmle
+from tests.study.configs import DATA, write
+
+
+def loaded_after(code):
+    script = f"{code}\nimport sys; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+
+
+def test_help_loads_no_numerical_library():
+    assert not loaded_after("import sltmle.cli.app") & {"numpy", "pandas", "pydantic"}
+
+
+def test_reading_a_config_loads_no_engine():
+    code = (
+        "from pathlib import Path\nfrom sltmle.study.plan import load_plan\n"
+        f"load_plan(Path({str(ROOT / 'configs/blog.yaml')!r}))"
+    )
+    assert not loaded_after(code) & {"sklearn", "xgboost", "lightgbm", "numba", "scipy.stats"}
+
+
+def test_every_command_s_help_has_an_example():
+    for command in COMMANDS:
+        assert f"  sltmle {command}" in invoke(command, "--help").stdout
+    assert invoke("--version").stdout == f"sltmle {__version__}\n"
+
+
+def test_a_mistake_gives_exit_2_and_one_line(tmp_path):
+    write(tmp_path, DATA + "libraries: {a: [xgbost]}")
+    done = sltmle("run", "study.yaml", cwd=tmp_path)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 2
+    assert line.endswith(
+        "study.yaml, line 10: libraries.a[1]: unknown learner 'xgbost'; did you mean 'xgboost'?"
+    )
+    assert not (tmp_path / "results").exists()
+
+
+def test_init_writes_the_examples_and_overwrites_nothing(tmp_path):
+    own = write(tmp_path, "# mine", "configs/lib1.yaml")
+    assert "Kept your own lib1.yaml" in invoke("init", tmp_path).stderr
+    assert own.read_text() == "# mine"
+    assert load_plan(tmp_path / "configs/lib3.yaml").name == "lib3"
+
+
+def test_simulate_prints_the_data_of_that_replicate(tmp_path):
+    path = write(tmp_path, DATA)
+    text = invoke("simulate", path, "--iteration", 7).stdout
+    printed = pd.read_csv(io.StringIO(text), converters={"W1": float})
+    drawn = load_plan(path).scenarios[0].draw(1, 7).values
+    assert printed.to_dict("list") == {name: list(values) for name, values in drawn.items()}
+    assert printed["A"].dtype == "int64"

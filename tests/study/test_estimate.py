@@ -1,0 +1,100 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sltmle
+from sltmle.errors import InputError
+from tests.command import invoke
+from tests.study.configs import write
+
+COVARIATES = ["age", "site"]
+ARGUMENTS = ["--treatment", "A", "--outcome", "Y", "--covariates", "age, site"]
+SMOOTH = ["tmle", "cvtmle", "aipw", "cvaipw", "ipw", "gcomp"]
+
+
+@pytest.fixture(scope="module")
+def cohort():
+    rng = np.random.default_rng(5)
+    age, site = rng.normal(size=400), rng.choice(["north", "south", "west"], 400)
+    treated = rng.logistic(size=400) < 2 * age
+    score = treated + age + (site == "west") + rng.normal(size=400)
+    columns = {"age": age, "site": site, "A": 1 * treated, "Y": 1 * (score > 1), "score": score}
+    return pd.DataFrame(columns)
+
+
+def table(frame, outcome="Y", covariates=COVARIATES, **options):
+    return sltmle.estimate(frame, "A", outcome, covariates, **options).table
+
+
+def test_the_same_input_gives_the_same_answer_at_any_worker_count_and_covariate_order(cohort):
+    once = table(cohort, workers=1)
+    pd.testing.assert_frame_equal(once, table(cohort, covariates=["site", "age"], workers=3))
+    assert once.loc[0, ["library", "estimator", "estimand"]].tolist() == [
+        "default",
+        "cvtmle",
+        "ate",
+    ]
+
+
+def test_a_linear_change_of_the_outcome_carries_through_the_default_library(cohort):
+    options = {"estimator": SMOOTH, "estimand": ["ate", "att"]}
+    plain = table(cohort, "score", **options)
+    changed = table(cohort.assign(score=1000 + 25 * cohort["score"]), "score", **options)
+    for column in ("estimate", "se"):
+        np.testing.assert_allclose(changed[column], 25 * plain[column], rtol=1e-6)
+
+
+def test_swapping_the_arms_flips_the_sign(cohort):
+    plain, swapped = (table(cohort, library=["glm"], estimator=SMOOTH, treated=t) for t in (1, 0))
+    np.testing.assert_allclose(swapped["estimate"], -plain["estimate"], rtol=1e-8)
+    np.testing.assert_allclose(swapped["se"], plain["se"], rtol=1e-8)
+
+
+@pytest.mark.parametrize("levels", [("placebo", "drug"), ("no", "yes"), ("control", "treated")])
+def test_the_level_that_a_reader_expects_counts_as_treated(cohort, levels):
+    named = cohort.assign(A=np.array(levels)[cohort["A"]])
+    found = sltmle.estimate(named, "A", "Y", COVARIATES, library=["glm"])
+    assert found.treatment_levels == levels
+    pd.testing.assert_frame_equal(found.table, table(cohort, library=["glm"]))
+
+
+def test_bounded_counts_the_propensities_outside_the_range(cohort):
+    estimator = {"estimator": "ipw", "propensity_bound": [0.1, 0.9]}
+    g = sltmle.SuperLearner(["glm"]).fit(cohort[COVARIATES], cohort["A"])
+    outside = (np.abs(g.predict_proba(cohort[COVARIATES])[:, 1] - 0.5) > 0.4).sum()
+    assert table(cohort, library=["glm"], estimator=estimator)["bounded"][0] == outside > 0
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"covariates": ["age", "Y"]}, "'Y' is the outcome"),
+        ({"covariates": ["agee"]}, "did you mean 'age'"),
+        ({"treated": "yes"}, "unknown level 'yes'"),
+        ({"library": ["oracle"]}, "real data have none"),
+        ({"library": ["gml"]}, "unknown learner 'gml'"),
+        ({"outcome": "score", "estimand": ["rr"]}, "needs a binary outcome"),
+        ({"level": 95}, "level: should be less than 1"),
+    ],
+)
+def test_a_mistake_is_named(cohort, options, message):
+    with pytest.raises(InputError, match=message):
+        table(cohort, **options)
+
+
+def test_the_command_applies_a_config_s_recipe(cohort, tmp_path):
+    cohort.to_csv(tmp_path / "cohort.csv")
+    recipe = "estimands: [rr]\nlibraries: {a: [glm], b: {learners: [mean], estimators: [ipw]}}"
+    command = ["estimate", tmp_path / "cohort.csv", *ARGUMENTS, "--config", write(tmp_path, recipe)]
+    done = invoke(*command, "--format", "csv")
+    rows = pd.read_csv(io.StringIO(done.stdout))
+    assert rows[["library", "estimator"]].to_numpy().tolist() == [["a", "cvtmle"], ["b", "ipw"]]
+    risks = cohort.groupby("A")["Y"].mean()
+    assert rows["estimate"][1] == pytest.approx(risks[1] / risks[0])
+    assert "Covariates: age, site" in done.stderr
+    shown = invoke(*command, "--estimator", "aipw").stdout
+    assert "cvtmle" not in shown
+    for part in ("Treated: A = 1", "95% interval", "p-value", "weight", "Overlap", "bounded"):
+        assert part in shown
