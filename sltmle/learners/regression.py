@@ -6,6 +6,7 @@ observations are several times faster that way round.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 
@@ -16,6 +17,8 @@ ALIASING = 1e-11
 #: R's stopping rule. Under separation there is no optimum, and the rule decides the fit.
 _CONVERGENCE = 1e-8
 _ITERATIONS = 25
+#: A fit that had to shorten a step has left R's course, and may go on for longer.
+_DAMPED_ITERATIONS = 100
 _HALVINGS = 20
 _LARGEST_LOGIT = 30.0
 
@@ -96,7 +99,7 @@ def _independent_terms(
             triangle = np.linalg.cholesky(weighted @ weighted.T).T
             # Cross-products lose half the digits, so they settle only the clear cases.
             if (triangle.diagonal() > np.maximum(floors, 1e-4 * np.sqrt(squares))).all():
-                return np.arange(len(design)), triangle
+                return np.arange(len(design), dtype=np.int64), np.asarray(triangle, np.float64)
         except np.linalg.LinAlgError:
             pass
     reduced = np.asarray(np.linalg.qr(weighted.T, mode="r"))
@@ -131,8 +134,8 @@ def _maximise_likelihood(
     start = (y + 0.5) / 2
     variance = start * (1 - start)
     residual = y - start + variance * np.log(start / (1 - start))
-    deviance = np.inf
-    for _ in range(_ITERATIONS):
+    deviance, limit = np.inf, _ITERATIONS
+    for iteration in count(1):
         step, penalty = _newton_step(
             design, weights * variance, weights * residual, coefficients, ridge
         )
@@ -146,10 +149,11 @@ def _maximise_likelihood(
             if after < before + slack:
                 break
             step /= 2
+            limit = _DAMPED_ITERATIONS
         else:
             break
         coefficients = trial
-        if before - after < slack:
+        if before - after < slack or iteration == limit:
             break
     return coefficients
 
@@ -175,10 +179,13 @@ def _newton_step(
 
 def _logistic_fit(linear: Vector, y: Vector, weights: Vector) -> tuple[float, Vector, Vector]:
     """The deviance, residuals and variances at these log odds."""
-    linear = _bounded(linear)
-    odds_against = np.exp(-linear)
+    bounded = _bounded(linear.copy())
+    odds_against = np.exp(-bounded)
     mean = 1 / (1 + odds_against)
-    deviance = 2 * float(weights @ ((1 - y) * linear - np.log(mean)))
+    losses = (1 - y) * bounded - np.log(mean)
+    # Were the loss bounded too, a step could throw an outlier far to the wrong side for good.
+    losses += (linear - bounded) * (mean.round() - y)
+    deviance = 2 * float(weights @ losses)
     return deviance, y - mean, mean * mean * odds_against
 
 

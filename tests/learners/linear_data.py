@@ -1,5 +1,8 @@
 """Data for the tests of the linear learners."""
 
+from functools import cache
+from pathlib import Path
+
 import numpy as np
 
 from sltmle.learners.contract import Training
@@ -24,3 +27,35 @@ def simulated(rows, columns, binary, seed=0):
     signal = x[:, 0] - 0.7 * x[:, 1] + 0.4 * x[:, 2] ** 2 + 0.6 * x[:, 0] * x[:, 1] - 0.5
     noise = rng.logistic(size=rows) if binary else rng.normal(size=rows)
     return training_of(x, signal + noise > 0 if binary else signal + noise, binary)
+
+
+REFERENCE = Path(__file__).parents[1] / "reference" / "linear"
+DATA_SETS = ["slides", "blog", "skewed", "calendar"]
+
+
+@cache
+def from_r(file="fits.txt"):
+    pairs = (line.split(": ") for line in (REFERENCE / file).read_text().splitlines())
+    return {key: np.array(numbers.split(), dtype=float) for key, numbers in pairs}
+
+
+@cache
+def data_set(name):
+    table = np.loadtxt(REFERENCE / f"{name}.csv", delimiter=",", skiprows=1)
+    return training_of(table[:, 2:], table[:, 0], set(table[:, 0]) == {0, 1}, table[:, 1])
+
+
+def reference_folds(training):
+    return np.arange(len(training.y)) % 5
+
+
+def out_of_fold(learner, training):
+    folds, predicted = reference_folds(training), np.empty(len(training.y))
+    for fold in range(5):
+        model = learner.fit(training.rows(np.flatnonzero(folds != fold)))
+        predicted[folds == fold] = model.predict(training.x[folds == fold])
+    return predicted
+
+
+def cv_risk(learner, training):
+    return np.average((training.y - out_of_fold(learner, training)) ** 2, weights=training.weights)

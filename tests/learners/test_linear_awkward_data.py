@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from sltmle.learners.families.gam import Gam
-from sltmle.learners.families.glm import Glm
+from sltmle.learners.families.glm import Glm, GlmInteraction, Lm
 from sltmle.learners.families.glmnet import Glmnet
 from sltmle.learners.families.quadratic import Quadratic
 from sltmle.learners.families.ridge import Ridge
@@ -18,7 +18,15 @@ from tests.learners.linear_data import simulated, training_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-WITHOUT_FOLDS = [Glm(), Gam(), Quadratic(), Splines()]
+WITHOUT_FOLDS = [
+    Glm(),
+    Lm(),
+    GlmInteraction(),
+    Glm(formula="poly(x1, 3) + ."),
+    Gam(),
+    Quadratic(),
+    Splines(),
+]
 LEARNERS = [*WITHOUT_FOLDS, Glmnet(), Glmnet(alpha=0.5), Ridge()]
 SCREENS = [GlmnetScreen(), CorP(), CorRank(), CorP(method="spearman")]
 
@@ -69,7 +77,8 @@ def test_awkward_data_are_fitted_no_worse_than_by_their_mean(learner, binary, ca
     model = learner.fit(training)
     fitted, y, weights = model.predict(training.x), training.y, training.weights
     mean = np.average(y, weights=weights)
-    assert np.average(fitted, weights=weights) == pytest.approx(mean, abs=1e-4)
+    if not (binary and isinstance(learner, Lm)):  # Clipping moves its mean.
+        assert np.average(fitted, weights=weights) == pytest.approx(mean, abs=1e-4)
     if binary:
         loss, null = (-weights @ np.log(np.where(y, p, 1 - p)) for p in (fitted, mean))
     else:

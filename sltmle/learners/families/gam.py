@@ -49,7 +49,7 @@ class Gam(Learner):
         # tail too.
         by_value = (distinct - distinct[0]) / (distinct[-1] - distinct[0])
         position = by_value + np.arange(len(distinct)) / (len(distinct) - 1)
-        return np.interp(np.arange(count) * (2 / (count - 1)), position, distinct)
+        return np.asarray(np.interp(np.linspace(0, 2, count), position, distinct))
 
 
 class _Smoothing:

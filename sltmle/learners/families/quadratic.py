@@ -86,4 +86,4 @@ def _outstanding(pairs: Indices, lines: Matrix, residuals: Vector, weights: Vect
     statistics = np.divide(scores**2, variances, out=np.zeros_like(scores), where=variances > 0)
     strength = statistics[pairs[:, 0], pairs[:, 1]]
     order = np.argsort(-strength, kind="stable")
-    return pairs[order[strength[order] > 2 * np.log(len(pairs))]]
+    return np.asarray(pairs[order[strength[order] > 2 * np.log(len(pairs))]])
