@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # The design of Ken Koon Wong's "Testing Super Learner's Coverage" (Everyday Is A School Day, 2026),
 # which lib1.yaml to lib5.yaml and blog.yaml share. The blog's "bootstrap of 1,000" is
 # `replicates: 1000` with a `population`.

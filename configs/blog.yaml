@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # All five of the blog's libraries on the same data sets. A learner that they share is fitted once.
 extends: base.yaml
 libraries:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # The blog's first library: does a mix of flexible and simple learners cover? Published: 53.6%.
 extends: base.yaml
 libraries:

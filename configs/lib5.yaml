@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schema.json
 # The blog's fifth library: does a grid of slow learning rates help? Published: 90.4%.
 extends: base.yaml
 libraries:

@@ -1,0 +1,115 @@
+"""The blog's five libraries beside R's SuperLearner, and beside XGBoost's own time.
+
+R and sltmle take turns on the same cores, with the same trees, folds and rounds. Each worker's
+first replicate, which loads packages, is left out on both sides.
+"""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from multiprocessing import get_context
+from pathlib import Path
+from statistics import mean
+from unittest.mock import patch
+
+import pandas as pd
+import psutil
+from threadpoolctl import threadpool_limits
+
+from benchmarks.harness import best_seconds, print_table, rscript
+from sltmle.study.plan import load_plan
+from sltmle.study.records import Job
+from sltmle.study.replicate import run_job, warm_up
+
+CONFIGS = Path(__file__).parents[1] / "configs"
+LIBRARIES = ("lib1", "lib2", "lib3", "lib4", "lib5")
+SLTMLE = (sys.executable, "-m", "sltmle")
+
+
+def r_seconds(library: str, workers: int, each: int) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        out = Path(folder) / "out.csv"
+        rscript("blog.R", library, 1, workers * (each + 1), out, workers)
+        rows = pd.read_csv(out)
+    return float(rows.loc[rows["iteration"] > workers, "seconds"].mean())
+
+
+def time_replicate(config: str, iteration: int) -> tuple[float, float]:
+    """One replicate's seconds, and how many of them XGBoost spent growing trees."""
+    from xgboost.core import _LIB
+
+    plan = load_plan(CONFIGS / f"{config}.yaml")
+    warm_up(plan)
+    grow, growing = _LIB.XGBoosterUpdateOneIter, 0.0
+
+    def timed(*arguments: object) -> int:
+        nonlocal growing
+        started = time.perf_counter()
+        status: int = grow(*arguments)
+        growing += time.perf_counter() - started
+        return status
+
+    job = Job(plan.scenarios[0].identity, iteration, plan.cells)
+    with threadpool_limits(1), patch.object(_LIB, "XGBoosterUpdateOneIter", timed):
+        return best_seconds(lambda: run_job(plan, job), 1), growing
+
+
+def replicates(workers: int, each: int) -> Iterator[tuple[object, ...]]:
+    in_r: dict[str, float] = {}
+    with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
+        for config in (*LIBRARIES, "blog"):
+            in_r[config] = (
+                sum(in_r.values()) if config == "blog" else r_seconds(config, workers, each)
+            )
+            count = workers * each
+            timings = list(pool.map(time_replicate, [config] * count, range(1, count + 1)))
+            ours, growing = (mean(column) for column in zip(*timings, strict=True))
+            only_xgboost = config in ("lib3", "lib5")
+            above = f"{ours / growing - 1:.0%}" if only_xgboost else ""
+            yield config, ours, in_r[config], in_r[config] / ours, above
+
+
+def peak_megabytes(config: str, count: int) -> tuple[int, int]:
+    """The most memory that the parent and its one worker held during `sltmle run`."""
+    peaks: dict[int, int] = {}
+    with tempfile.TemporaryDirectory() as results:
+        options = ["--replicates", str(count), "--workers", "1", "--results", results, "--quiet"]
+        parent = psutil.Popen([*SLTMLE, "run", str(CONFIGS / f"{config}.yaml"), *options])
+        while parent.poll() is None:
+            with suppress(psutil.Error):
+                for process in (parent, *parent.children()):
+                    held = process.memory_info().rss // 10**6
+                    peaks[process.pid] = max(held, peaks.get(process.pid, 0))
+            time.sleep(0.02)
+    if parent.returncode:
+        raise SystemExit(parent.returncode)
+    return peaks.pop(parent.pid), max(peaks.values())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--each", type=int, default=1, help="timed replicates for each worker")
+    options = parser.parse_args()
+    print_table(
+        ["Config", "sltmle, s", "R, s", "Times faster", "Above XGBoost's tree growing"],
+        replicates(options.workers, options.each),
+    )
+    runs = [("blog", 1), ("lib1", 1), ("lib1", 10)]
+    print_table(
+        ["Config", "Replicates", "Parent, MB", "Worker, MB"],
+        ((*run, *peak_megabytes(*run)) for run in runs),
+    )
+    help_seconds = best_seconds(
+        lambda: subprocess.run([*SLTMLE, "--help"], check=True, capture_output=True), 5
+    )
+    print_table(["Command", "Seconds"], [("sltmle --help", help_seconds)])
+
+
+if __name__ == "__main__":
+    main()
