@@ -38,6 +38,8 @@ class Earth(Learner):
     #: The most terms before pruning: by default 21, or one more than twice the columns.
     nk: int | None = Field(None, ge=1, le=1000)
     pmethod: Literal["backward", "none"] = "backward"
+    #: The most terms after pruning, the intercept among them.
+    nprune: int | None = Field(None, ge=1)
     thresh: float = Field(0.001, ge=0, lt=1)
     #: For both spans, 0 stands for Friedman's rule.
     minspan: int = Field(0, ge=0, le=2**31)
@@ -62,8 +64,8 @@ class Earth(Learner):
             self.degree, most_terms, self.thresh, self.penalty, self.minspan, self.endspan
         )
         basis = forward_pass(x, training.y, sizes, limits)
-        terms = basis.terms
+        terms = basis.terms[: self.nprune]
         if self.pmethod == "backward":
-            terms = backward_pass(basis, sizes.sum(), self.penalty)
+            terms = backward_pass(basis, sizes.sum(), self.penalty, self.nprune or most_terms)
         regression = fit_regression(evaluate(terms[1:], x), training.y, sizes, training.binary)
         return Splines(units, tuple(terms[1:]), regression)

@@ -73,7 +73,7 @@ def grow(
     for grown in range(0, trees, batch):
         samples = sampler(min(batch, trees - grown))
         written = grow_trees(table, outcome, samples, rules, work, nodes)
-        yield Grown(Nodes(*(field[:written] for field in nodes)), samples, outcome)
+        yield Grown(nodes.take(slice(written)), samples, outcome)
 
 
 class Batch(NamedTuple):
@@ -85,7 +85,8 @@ class Batch(NamedTuple):
 
     @classmethod
     def of(cls, nodes: Nodes) -> "Batch":
-        columns = nodes.columns.astype(np.int16 if nodes.columns.max() < 2**15 else np.int32)
+        kind: type[np.signedinteger] = np.int16 if nodes.columns.max() < 2**15 else np.int32
+        columns = nodes.columns.astype(kind)
         # Every tree has one leaf more than it has splits.
         return cls(columns, nodes.values.copy(), 2 * int((columns == LEAF).sum()) - len(columns))
 

@@ -86,21 +86,19 @@ def _best_position(sizes: Vector, totals: Vector, count: int, node: Node, least:
     best = -1
     for position in range(count):
         size = sizes[position]
-        bits = np.float64(_score(size, totals[position], node)).view(np.int64)
+        bits = int(np.float64(_score(size, totals[position], node)).view(np.int64))
         allowed = (least <= size) & (size <= node.size - least)
         best = max(best, (bits | POSITION_BITS) - position if allowed else -1)
     return -1 if best < 0 else POSITION_BITS - (best & POSITION_BITS)
 
 
 @step
-def only_cut(
-    points: Points, ranks: Points, bag: Matrix, node: Node, least: float
-) -> Cut:
+def only_cut(points: Points, ranks: Points, bag: Matrix, node: Node, least: float) -> Cut:
     """The cut of a column whose ranks are 0 and 1. The points may come in any order."""
     left_points = 0
     left_size = left_total = 0.0
     for point in points:
-        is_left = 1 - np.int64(ranks[point])
+        is_left = 1 - ranks[point]
         left_points += is_left
         left_size += is_left * bag[point, SIZE]
         left_total += is_left * bag[point, TOTAL]

@@ -8,9 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sltmle.arrays import Indices, Matrix, Vector
+from sltmle.arrays import Indices, Mask, Matrix, Vector
 from sltmle.learners.kernels.compile import kernel, step, view
-from sltmle.learners.kernels.forest_cuts import LANES, SIZE, TOTAL, Cut, Node, best_cut, no_cut, only_cut
+from sltmle.learners.kernels.forest_cuts import (
+    LANES,
+    SIZE,
+    TOTAL,
+    Cut,
+    Node,
+    best_cut,
+    no_cut,
+    only_cut,
+)
 from sltmle.learners.kernels.forest_draws import Stream, draw_column, start_stream
 from sltmle.learners.kernels.forest_order import BUCKETS, FEW_POINTS, partition, sort_points
 from sltmle.learners.kernels.forest_table import Outcome, Points, Table
@@ -40,6 +49,10 @@ class Nodes(NamedTuple):
     totals: Vector
     #: How much the split lowers the sum of squares.
     gains: Vector
+
+    def take(self, which: slice | Mask) -> "Nodes":
+        columns, *numbers = self
+        return Nodes(columns[which], *(field[which] for field in numbers))
 
 
 class Workspace(NamedTuple):
@@ -132,7 +145,7 @@ def _fill_bag(table: Table, outcome: Outcome, sample: Points, work: Workspace) -
             point = table.orders[which, index]
             work.lists[0, which, held] = point
             held += np.uint64(bag[point, SIZE] > 0)
-    return Node(0, np.int64(held), 0, size, total)
+    return Node(0, int(np.int64(held)), 0, size, total)
 
 
 @view
@@ -160,7 +173,7 @@ def _may_split(node: Node, rules: Rules, counted: bool) -> bool:
 @step
 def _outcome_varies(points: Points, bag: Matrix) -> bool:
     first = bag[points[0], TOTAL] / bag[points[0], SIZE]
-    for point in points:  # noqa: SIM110 (numba compiles no generator)
+    for point in points:
         if abs(bag[point, TOTAL] - first * bag[point, SIZE]) > 1e-14 * abs(bag[point, TOTAL]):
             return True
     return False
@@ -168,7 +181,7 @@ def _outcome_varies(points: Points, bag: Matrix) -> bool:
 
 @step
 def _choose_cut(table: Table, node: Node, rules: Rules, work: Workspace) -> tuple[int, Cut]:
-    """The best cut among columns drawn at random. If none of those can be cut, no more are drawn."""
+    """The best cut among columns drawn at random. If none can be cut, no more are drawn."""
     chosen, best = LEAF, no_cut()
     for turn in range(rules.tried_columns):
         column = turn if rules.as_rpart else draw_column(work.shuffled_columns, turn, work.stream)
@@ -207,11 +220,13 @@ def _split(table: Table, node: Node, column: int, cut: Cut, rules: Rules, work: 
     middle = low / 2 + high / 2
     if rules.as_rpart:
         middle = np.nextafter(middle, low)
-    return middle if low <= middle < high else low
+    return float(middle if low <= middle < high else low)
 
 
 @step
-def _neighbours(table: Table, node: Node, column: int, cut: Cut, work: Workspace) -> tuple[int, int]:
+def _neighbours(
+    table: Table, node: Node, column: int, cut: Cut, work: Workspace
+) -> tuple[int, int]:
     """A point on each side of the cut, as near to it as any."""
     ranks, levels, which = table.ranks[column], table.levels[column], table.order_of_column[column]
     points = _points(work, node, max(which, 0))

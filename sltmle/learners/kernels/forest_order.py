@@ -12,7 +12,9 @@ FEW_POINTS = 64
 
 
 @step
-def partition(points: Points, ranks: Points, last_left: np.uint32, left_points: int, out: Points) -> None:
+def partition(
+    points: Points, ranks: Points, last_left: np.uint32, left_points: int, out: Points
+) -> None:
     """Copy the points of rank up to `last_left`, then the others, each in the order they had."""
     left, right = np.uint64(0), np.uint64(left_points)
     for index in range(len(points)):

@@ -26,7 +26,7 @@ def add_leaves(
 ) -> None:
     """Add to each row's sum its leaf in each of the first trees, which are laid out as `Nodes`.
 
-    `lists` is two lists of the rows, the first filled. `waiting` has three places for each level.
+    `lists` is room for two lists of the rows, and `waiting` for the right branches still to visit.
     """
     node = 0
     for _ in range(trees):
@@ -58,4 +58,4 @@ def _part(rows: Points, column: Vector, threshold: float, out: Points) -> int:
         out[left] = out[right] = row
         left += goes_left
         right += goes_left - ONE
-    return np.int64(left)
+    return int(np.int64(left))

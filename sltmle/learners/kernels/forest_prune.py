@@ -1,14 +1,19 @@
-"""Cost-complexity pruning (Breiman, Friedman, Olshen and Stone 1984, chapter 3)."""
+"""Cost-complexity pruning (Breiman, Friedman, Olshen and Stone 1984), with rpart's shortcut.
+
+A branch's worth is its fall in risk for each split, once weaker parts of it are cut off. Exact
+pruning looks for those parts at any depth. rpart looks only at the two children, and so now and
+then prunes more. We do the same, to give its trees.
+"""
 
 import numpy as np
 
-from sltmle.arrays import Indices, Mask, Vector
+from sltmle.arrays import Indices, Mask, Matrix, Vector
 from sltmle.learners.kernels.compile import kernel
 from sltmle.learners.kernels.forest_grow import LEAF, Nodes
 
 
 def prune(nodes: Nodes, root_squares: Vector, complexity: float, binary: bool) -> Nodes:
-    """Of each tree, the smallest part with the least risk + complexity * root's risk * leaves.
+    """Cut off the branches whose worth is at most `complexity` times the risk of the tree's root.
 
     As in rpart, risk is the number misclassified for a binary outcome, and else the sum of squares.
     """
@@ -25,11 +30,12 @@ def prune(nodes: Nodes, root_squares: Vector, complexity: float, binary: bool) -
         gains[splits] = errors[splits] - errors[splits + 1] - errors[ends[splits + 1]]
     # A split that exactly pays for itself goes, whichever way the rounding falls.
     prices = np.repeat((complexity + 1e-14) * root_risks, ends[roots] - roots)
-    profits, kept = gains - prices, np.zeros(len(ends), dtype=np.bool_)
-    _keep_profitable(ends, profits, kept)
-    columns = np.where(profits > 0, nodes.columns, LEAF)
-    values = np.where(profits > 0, nodes.values, nodes.totals / nodes.sizes)
-    return Nodes(*(field[kept] for field in nodes._replace(columns=columns, values=values)))
+    stays, kept = np.zeros((2, len(ends)), dtype=np.bool_)
+    _judge_splits(ends, gains, prices, np.zeros((len(ends), 2)), stays)
+    _mark_reached(ends, stays, kept)
+    columns = np.where(stays, nodes.columns, LEAF)
+    values = np.where(stays, nodes.values, nodes.totals / nodes.sizes)
+    return nodes._replace(columns=columns, values=values).take(kept)
 
 
 @kernel
@@ -40,14 +46,25 @@ def _find_ends(columns: Indices, ends: Indices) -> None:
 
 
 @kernel
-def _keep_profitable(ends: Indices, profits: Vector, kept: Mask) -> None:
-    """Turn each split's own profit into the most that its branch can make, and mark what stays."""
+def _judge_splits(ends: Indices, gains: Vector, prices: Vector, worth: Matrix, stays: Mask) -> None:
+    """From the leaves up. `worth` starts at zero, and gets each branch's gain and its splits."""
     for node in range(len(ends) - 1, -1, -1):
         if ends[node] == node + 1:
-            profits[node] = 0.0
-        else:
-            profits[node] = max(profits[node] + profits[node + 1] + profits[ends[node + 1]], 0.0)
+            continue
+        weaker, stronger = worth[node + 1], worth[ends[node + 1]]
+        if weaker[0] * stronger[1] > stronger[0] * weaker[1]:
+            weaker, stronger = stronger, weaker
+        gain, splits = gains[node] + weaker[0] + stronger[0], 1 + weaker[1] + stronger[1]
+        for child in (weaker, stronger):
+            if child[0] * splits < gain * child[1]:
+                gain, splits = gain - child[0], splits - child[1]
+        if gain > prices[node] * splits:
+            worth[node, 0], worth[node, 1], stays[node] = gain, splits, True
+
+
+@kernel
+def _mark_reached(ends: Indices, stays: Mask, reached: Mask) -> None:
     node = 0
     while node < len(ends):
-        kept[node] = True
-        node = node + 1 if profits[node] > 0 else ends[node]
+        reached[node] = True
+        node = node + 1 if stays[node] else ends[node]

@@ -106,8 +106,9 @@ def forward_pass(x: Matrix, y: Vector, sizes: Vector, limits: Limits) -> Basis:
         left, terms = basis.residual_squares - choice.gain, len(basis.terms) + len(sides)
         if choice.gain <= least_gain or gcv(left, terms, rows, limits.penalty) >= hopeless:
             break
+        knot = _origin(data.values[choice.column]) if choice.is_line else choice.knot
         for side in sides:
-            factor = Factor(choice.column, choice.knot, side)
+            factor = Factor(choice.column, knot, side)
             term, values = (*parent.term, factor), parent.values * factor.at(x)
             if basis.add(term, values) and len(term) < limits.degree:
                 parents.append(Parent(term, values, data, limits))
@@ -124,6 +125,12 @@ def _sorted(x: Matrix, y: Vector, sizes: Vector) -> Data:
     return Data(orders.astype(np.uint32), np.take_along_axis(by_column, orders, 1), sizes, outcome)
 
 
+def _origin(falling: Vector) -> float:
+    """A line is the column itself, as in earth, unless an offset would drown its variation."""
+    highest, lowest = falling[0], falling[-1]
+    return float(lowest) if abs(lowest) > 100 * (highest - lowest) else 0.0
+
+
 def _best_step(parents: list[Parent], basis: Basis, support: Support) -> tuple[Parent, Choice]:
     choices, used = [], 0
     for parent in parents:
@@ -134,7 +141,7 @@ def _best_step(parents: list[Parent], basis: Basis, support: Support) -> tuple[P
     return next(pair for pair in choices if pair[1].gain >= nearly_best)
 
 
-def backward_pass(basis: Basis, rows: float, penalty: float) -> list[Term]:
+def backward_pass(basis: Basis, rows: float, penalty: float, most_terms: int) -> list[Term]:
     """The terms to keep, the intercept first.
 
     Row j of the triangle's inverse is the direction that only term j reaches. Dropping the term
@@ -143,8 +150,8 @@ def backward_pass(basis: Basis, rows: float, penalty: float) -> list[Term]:
     terms = best = basis.terms
     own = np.linalg.inv(basis.triangle[: len(terms), : len(terms)])[1:]
     coefficients, squares = basis.coefficients[: len(terms)], max(basis.residual_squares, 0.0)
-    rounding = 1e-14 * (coefficients @ coefficients)
-    least = gcv(squares + rounding, len(terms), rows, penalty)
+    rounding = 1e-14 * float(coefficients @ coefficients)
+    least = gcv(squares + rounding, len(terms), rows, penalty) if len(terms) <= most_terms else inf
     while len(terms) > 1:
         own /= np.linalg.norm(own, axis=1, keepdims=True)
         losses = (own @ coefficients) ** 2
@@ -152,6 +159,7 @@ def backward_pass(basis: Basis, rows: float, penalty: float) -> list[Term]:
         squares += losses[drop]
         own = np.delete(own - np.outer(own @ own[drop], own[drop]), drop, axis=0)
         terms = terms[: drop + 1] + terms[drop + 2 :]
-        if (score := gcv(squares + rounding, len(terms), rows, penalty)) <= least:
+        score = gcv(squares + rounding, len(terms), rows, penalty)
+        if score <= least and len(terms) <= most_terms:
             best, least = terms, score
     return best

@@ -1,6 +1,6 @@
 """The search for the best knot under one parent term (Friedman 1991, sections 3.8 and 3.9).
 
-The candidates are the hinges h = parent * max(x - knot, 0), for each column x. The lowest knot gives
+The candidates are the hinges h = parent * max(x - knot, 0), for each column x. The lowest knot is
 the line, parent * x. A pair of mirrored hinges spans the same space as the line and one hinge.
 
 What the model leaves of a hinge changes by one subtraction for each orthonormal direction that is
@@ -17,6 +17,9 @@ from sltmle.learners.kernels.forest_table import Points
 
 #: A term adds nothing if the model leaves less than this share of its sum of squares.
 DEPENDENT = 1e-9
+#: A knot is passed over if the model and the line leave less than this share of its hinge. Such a
+#: pair fits a few rows with huge coefficients that cancel, and predicts new rows wildly.
+NEARLY_DEPENDENT = 1e-5
 #: Each candidate's sum of squares, and then, of the part of it that the model leaves: the sum of
 #: squares, the product with the line, and the product with the outcome.
 SQUARES, LEFT_SQUARES, LEFT_LINE, LEFT_OUTCOME = range(4)
@@ -91,7 +94,7 @@ def best_candidate(
     support: Support,
     candidates: Candidates,
 ) -> tuple[float, int, float, bool]:
-    """Take new directions, with the outcome's coefficients on them, out of the sums; then choose."""
+    """Take new directions, given the outcome's coefficients, out of the sums; then choose."""
     best = Choice(0.0, -1, 0.0, False)
     for column in range(len(candidates.counts)):
         count = candidates.counts[column]
@@ -160,9 +163,9 @@ def _start_sums(parent: Vector, support: Support, held: int, places: Points, sum
             first += gap * weight
             weight += parent[support.rows[place]] ** 2
         start = places[knot] + 1
-        above_lowest = support.values[places[knot]] - support.values[held - 1]
+        rise = support.values[places[knot]] - support.values[held - 1]
         sums[knot, SQUARES] = sums[knot, LEFT_SQUARES] = second
-        sums[knot, LEFT_LINE] = second + above_lowest * first
+        sums[knot, LEFT_LINE] = second + rise * first
 
 
 @step
@@ -194,8 +197,10 @@ def _best_knot(sums: Matrix) -> tuple[float, int]:
     for knot in range(len(sums) - 1):
         slope = sums[knot, LEFT_LINE] * per_line
         squares = sums[knot, LEFT_SQUARES] - slope * sums[knot, LEFT_LINE]
-        if squares > DEPENDENT * sums[knot, SQUARES]:
-            gain = line_gain + (sums[knot, LEFT_OUTCOME] - slope * line[LEFT_OUTCOME]) ** 2 / squares
+        if squares > NEARLY_DEPENDENT * sums[knot, SQUARES]:
+            gain = (
+                line_gain + (sums[knot, LEFT_OUTCOME] - slope * line[LEFT_OUTCOME]) ** 2 / squares
+            )
             if _beats(gain, best):
                 best, chosen = gain, knot
     return best, chosen
