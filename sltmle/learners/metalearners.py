@@ -8,7 +8,7 @@ import scipy
 
 from sltmle.arrays import Matrix, Vector
 from sltmle.errors import InputError, unknown
-from sltmle.learners.risks import log_loss, rank_loss, squared_error
+from sltmle.learners.risks import Loss, log_loss, mean_loss, rank_loss, squared_error
 
 #: `nnloglik` keeps probabilities this far from 0 and 1 before taking logits, as R does.
 TRIM = 0.001
@@ -35,16 +35,20 @@ class Blend:
 
 @dataclass(frozen=True)
 class Metalearner:
-    """`solve` and `risk` both take predictions, the outcome and the rows' weights."""
+    """A way to weigh learners, and the loss that it minimises."""
 
+    #: From predictions, the outcome and the rows' weights to the learners' weights.
     solve: Callable[[Matrix, Vector, Vector], Vector]
-    risk: Callable[[Vector, Vector, Vector], float] = squared_error
+    loss: Loss = squared_error
     #: What the risk is called in a table or on an axis.
     risk_name: str = "mean squared error"
     binary_only: bool = False
     on_logits: bool = False
     #: The weights may be any numbers, beside an intercept. Otherwise they are rescaled to sum to 1.
     unconstrained: bool = False
+
+    def risk(self, predictions: Vector, y: Vector, weights: Vector) -> float:
+        return mean_loss(self.loss, predictions, y, weights)
 
     def fit(self, predictions: Matrix, y: Vector, weights: Vector) -> Blend:
         """Of learners with identical predictions, the first takes all their weight."""
@@ -58,7 +62,7 @@ class Metalearner:
             return Blend(solution, float(np.average(y - predictions @ solution, weights=weights)))
         if solution.sum() > 0:
             return Blend(solution / solution.sum(), on_logits=self.on_logits)
-        return Blend(_least_risk(predictions, y, weights, self.risk), fell_back=True)
+        return Blend(_least_risk(predictions, y, weights, self.loss), fell_back=True)
 
 
 def _non_negative(predictions: Matrix, y: Vector, weights: Vector) -> Vector:
@@ -115,7 +119,8 @@ def _best_ranking(predictions: Matrix, y: Vector, weights: Vector) -> Vector:
     """
 
     def loss(mixture: Vector) -> float:
-        return rank_loss(predictions @ mixture, y, weights)
+        # Rounded, so that mixtures which rank alike tie, and the earlier is kept.
+        return round(mean_loss(rank_loss, predictions @ mixture, y, weights), 12)
 
     corners = np.eye(predictions.shape[1])
     convex = _on_simplex(predictions, y, weights)
@@ -124,18 +129,15 @@ def _best_ranking(predictions: Matrix, y: Vector, weights: Vector) -> Vector:
     for step in 0.5 ** np.arange(0, 9, 0.5):
         for move in (*corners, *-corners):
             trial = np.maximum(best + step * move, 0)
-            if trial.any() and (found := loss(trial)) < least - 1e-12:
+            if trial.any() and (found := loss(trial)) < least:
                 best, least = trial / trial.sum(), found
     return np.asarray(best)
 
 
 def _least_risk(
-    predictions: Matrix,
-    y: Vector,
-    weights: Vector,
-    risk: Callable[[Vector, Vector, Vector], float] = squared_error,
+    predictions: Matrix, y: Vector, weights: Vector, loss: Loss = squared_error
 ) -> Vector:
-    risks = [risk(column, y, weights) for column in predictions.T]
+    risks = [mean_loss(loss, column, y, weights) for column in predictions.T]
     return np.asarray(np.eye(len(risks))[np.argmin(risks)])
 
 

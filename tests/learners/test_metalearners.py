@@ -6,7 +6,6 @@ import pytest
 
 from sltmle.errors import InputError
 from sltmle.learners.metalearners import METALEARNERS, metalearner_name
-from sltmle.learners.risks import rank_loss
 
 REFERENCE = Path(__file__).parents[1] / "reference" / "metalearners"
 FROM_R = dict(list(pd.read_csv(REFERENCE / "weights.csv").groupby(["set", "method", "weighted"])))
@@ -25,8 +24,8 @@ def test_weights_and_risks_agree_with_r(name, method, weighted):
     blend = metalearner.fit(z, y, weights)
     assert [metalearner.risk(column, y, weights) for column in z.T] == pytest.approx(list(r.risk))
     if method == "method.AUC":
-        r_loss = rank_loss(z @ r.weight.to_numpy(), y, weights)
-        assert rank_loss(blend.predict(z), y, weights) <= r_loss
+        r_loss = metalearner.risk(z @ r.weight.to_numpy(), y, weights)
+        assert metalearner.risk(blend.predict(z), y, weights) <= r_loss + 1e-12
     else:
         assert blend.weights == pytest.approx(list(r.weight), abs=1e-4)
         assert blend.predict(z)[0] == pytest.approx(r.first_prediction.iloc[0], abs=1e-4)

@@ -1,0 +1,78 @@
+"""`sltmle fit`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sltmle.cli.options import Format, FormatOption, comma_separated
+
+
+def fit(
+    data: Annotated[Path, typer.Argument(help="A CSV file with one row for each observation.")],
+    outcome: Annotated[str, typer.Option(help="A column with two values, or of numbers.")],
+    covariates: Annotated[
+        str | None, typer.Option(help="Columns, with commas.  [default: all the others]")
+    ] = None,
+    library: Annotated[
+        str | None, typer.Option(help="Learners, with commas.  [default: default]")
+    ] = None,
+    config: Annotated[
+        Path | None,
+        typer.Option(help="Take the libraries, their options and the seed of a config."),
+    ] = None,
+    metalearner: Annotated[
+        str | None,
+        typer.Option(help="nnls, convex, nnloglik, auc, discrete or ols.  [default: nnls]"),
+    ] = None,
+    folds: Annotated[int | None, typer.Option(min=2, max=10_000, help="[default: 10]")] = None,
+    consecutive: Annotated[
+        bool, typer.Option("--consecutive", help="Make folds of consecutive rows, not random ones.")
+    ] = False,
+    id_column: Annotated[
+        str | None, typer.Option("--id", help="A column: rows with one value stay in one fold.")
+    ] = None,
+    event: Annotated[
+        str | None, typer.Option(help="The level of a binary outcome that counts as 1.")
+    ] = None,
+    cv: Annotated[
+        bool, typer.Option("--cv", help="Cross-validate the whole ensemble too.")
+    ] = False,
+    plot: Annotated[
+        Path | None, typer.Option(help="Save the risks by fold as a .png, .pdf or .svg.")
+    ] = None,
+    predict: Annotated[Path | None, typer.Option(help="A CSV file of rows to predict.")] = None,
+    seed: Annotated[int | None, typer.Option(help="For folds and learners.  [default: 1]")] = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="[default: all cores]")] = None,
+    format: FormatOption = Format.table,
+) -> None:
+    """Fit a Super Learner: each learner's risk and weight.
+
+    \b
+    Examples:
+      sltmle fit data.csv --outcome y --library ranger,glmnet,earth
+      sltmle fit data.csv --outcome y --cv --plot risks.png
+      sltmle fit data.csv --outcome y --predict new.csv --format csv > predictions.csv
+    """
+    from sltmle.report.fit import check_plot_path, describe_fit_data, render_fits, save_plots
+    from sltmle.study.fit import choose_libraries, fit_libraries, read_fit_data
+
+    if plot is not None:
+        check_plot_path(plot)
+    names = None if covariates is None else comma_separated(covariates)
+    rows = read_fit_data(data, outcome, names, id_column, event, predict)
+    libraries, default_seed = choose_libraries(
+        rows.training,
+        config,
+        None if library is None else comma_separated(library),
+        {"folds": folds, "metalearner": metalearner},
+    )
+    sys.stderr.write(describe_fit_data(rows))
+    seed = default_seed if seed is None else seed
+    fits = fit_libraries(rows, libraries, seed, consecutive, cv, workers)
+    result, messages = render_fits(fits, format)
+    sys.stderr.write(messages)
+    sys.stdout.write(result)
+    if plot is not None:
+        sys.stderr.write(save_plots(fits, plot))
