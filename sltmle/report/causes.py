@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from sltmle.report import changes
 from sltmle.report.changes import Change
-from sltmle.report.measures import Measured
 from sltmle.report.results import Design
 from sltmle.report.symptoms import MODELS, Symptoms
 from sltmle.report.wording import listed, number, percent
@@ -46,58 +45,51 @@ def _overfitting(found: Symptoms, design: Design) -> Cause | None:
     if not _overfits(found):
         return None
     model = max(found.overfitted, key=found.optimism)
-    honest = [
-        f"{number(found.risk(model, kind))} {words}"
-        for kind, words in (
-            ("out_of_fold", "out of fold"),
-            ("true", f"for the true {_LETTERS[model]}"),
-        )
-        if not math.isnan(found.risk(model, kind))
-    ]
+    honest = {"out_of_fold": "out of fold", "true": f"for the true {_LETTERS[model]}"}
+    risks = {words: found.risk(model, kind) for kind, words in honest.items()}
+    known = [f"{number(risk)} {words}" for words, risk in risks.items() if not math.isnan(risk)]
     sentence = (
         f"The in-sample predictions are overfitted: the {model} model's squared error is "
-        f"{number(found.risk(model, 'in_sample'))} on its own rows, against {listed(honest)}"
-        f"{', which shrinks the SE' if found.too_narrow else ''}."
+        f"{number(found.risk(model, 'in_sample'))} on its own rows, against {listed(known)}."
     )
-    cost, advice = found.width_cost, changes.cross_fit(design)
-    if found.matters(found.fitting_bias) and not _learners_bias(found) and not _wrong_set(design):
-        cost = max(cost, found.cost(found.fitting_bias.value))
+    cost, shift = found.width_cost, found.fitting_bias
+    if found.too_narrow:
+        sentence += " That shrinks the SE."
+    if found.matters(shift) and not _learners_bias(found) and not _wrong_set(design):
+        cost = max(cost, found.cost(shift.value))
         sentence += (
-            f" They also shift the estimate by {number(found.fitting_bias.value, 2)}; learners that "
-            "miss the true functions may have a part in that, which the overfitting hides."
+            f" The fits also shift the estimate by {number(shift.value, 2)}; while they are "
+            "overfitted, it cannot be told how much of that comes from missing the true functions."
         )
-        advice = changes.widen_library(design)
-    return Cause("overfitting", cost, sentence, tuple(advice))
+    # Out of fold, a library that only memorises is so noisy that it overshoots the level.
+    sound = all(found.excess_out_of_fold(model) < _POOR_FIT for model in MODELS)
+    mend = changes.cross_fit if sound and not found.matters(shift) else changes.widen_library
+    return Cause("overfitting", cost, sentence, tuple(mend(design)))
 
 
 def _leak(found: Symptoms, design: Design) -> Cause | None:
-    cross_fitted = design.estimator.cross_fitted
-    harmed = found.misshapen or found.matters(found.fitting_bias)
-    if not found.leaking or not (harmed if cross_fitted else _overfits(found)):
+    if not found.leaking:
+        return None
+    # In-sample, the leak acts through the overfitting, and so stands right behind it.
+    if overfitting := _overfitting(found, design):
+        cost, effect = overfitting.cost, "That gives the weight to whichever learner memorises"
+    elif design.estimator.cross_fitted:
+        cost, effect = found.width_cost, "So the predictions are not truly out of fold"
+        if found.matters(found.fitting_bias) and not _wrong_set(design):
+            cost = max(cost, found.cost(found.fitting_bias.value))
+    else:
         return None
     model = max(found.leaking, key=found.leak_gain)
-    effect = (
-        "the predictions are not truly out of fold" if cross_fitted else "memorising wins weight"
-    )
     sentence = (
         f"The folds leak: {found.case.typical('leaked_share'):.0%} of validation rows have a copy "
         f"in training, and the {model} model's squared error is "
         f"{number(found.risk(model, 'leaked'))} on those against "
-        f"{number(found.unleaked_risk(model))} on the rest, so {effect}."
+        f"{number(found.unleaked_risk(model))} on the rest. {effect}."
     )
     advice = tuple(changes.widen_library(design))
     if changes.ADD_DEFAULT in advice:
-        sentence += (
-            " That also hides whether any of these learners fits, so closing it alone is risky."
-        )
-    # In-sample, the leak acts through the overfitting, and so stands right behind it.
-    overfitting = _overfitting(found, design)
-    cost = max(found.width_cost, _bias_cost(found, found.fitting_bias))
-    return Cause("leak", overfitting.cost if overfitting else cost, sentence, advice)
-
-
-def _bias_cost(found: Symptoms, shift: Measured) -> float:
-    return found.cost(shift.value) if found.matters(shift) else 0.0
+        sentence += " It also hides how well the learners fit: closing it alone can lower coverage."
+    return Cause("leak", cost, sentence, advice) if cost else None
 
 
 def _wrong_set(design: Design) -> bool:
@@ -139,11 +131,15 @@ def _learners_bias(found: Symptoms) -> float:
     """The bias that is the learners' own, and would stay after cross-fitting; 0 if none shows."""
     if not found.matters(found.fitting_bias):
         return 0.0
+    remainder = found.remainder
     if not found.overfitted:
-        return found.fitting_bias.value
+        # In one fixed population, even the right model's fit differs from the truth by chance.
+        by_chance = (
+            found.offset and not math.isnan(remainder.value) and not found.matters(remainder)
+        )
+        return 0.0 if by_chance else found.fitting_bias.value
     # Overfitting biases too. Only the remainder of honest predictions tells the two apart.
     honest = not found.leaking and not math.isnan(found.risk("outcome", "out_of_fold"))
-    remainder = found.remainder
     if honest and found.matters(remainder) and remainder.value * found.fitting_bias.value > 0:
         return min(remainder.value, found.fitting_bias.value, key=abs)
     return 0.0
@@ -155,8 +151,8 @@ def _learners(found: Symptoms, design: Design) -> Cause | None:
         return None
     if found.oracle is None:
         sentence = (
-            f"The covariates suffice, which leaves the learners as the likely source of the bias of "
-            f"{number(bias, 2)}; this design does not give the true Q and g to check them against."
+            "The covariates suffice, which leaves the learners as the likely source of the bias "
+            f"of {number(bias, 2)}; this design does not give the true Q and g to check them by."
         )
     else:
         sentence = (
@@ -172,8 +168,11 @@ def _learners(found: Symptoms, design: Design) -> Cause | None:
 def _for_learners(design: Design, cost: float, sentence: str) -> Cause:
     advice = tuple(changes.widen_library(design))
     if not advice:
-        sentence += " The library already has the recommended learners; they need more rows."
-    return Cause("learners", cost, sentence, advice or (changes.more_rows(design),))
+        sentence += (
+            " The library already has the recommended learners, so no standard change will mend "
+            "this. It needs a learner that suits this mechanism, such as a glm with a formula."
+        )
+    return Cause("learners", cost, sentence, advice)
 
 
 def _distances(found: Symptoms) -> str:
@@ -203,44 +202,56 @@ def _known_propensity(found: Symptoms, design: Design) -> Cause | None:
     if options["estimator"] != "ipw" or options.get("bootstrap") or not found.too_wide:
         return None
     sentence = "The SE of ipw treats g as known, though fitting g makes the estimate less variable."
-    return Cause("ipw", found.width_cost, sentence, (changes.USE_CVTMLE,))
+    return Cause("ipw", found.width_cost, sentence, tuple(changes.cross_fit(design)))
 
 
 def _design(found: Symptoms, design: Design) -> Cause | None:
     if not found.oracle_misses_too:
         return None
-    cost = abs(found.case.level - found.oracle_coverage)
+    cost, aside = abs(found.case.level - found.oracle_coverage), ", the offset aside"
     proof = (
-        f"Even with the true Q and g this estimator covers {percent(found.oracle_coverage)} on the "
-        f"same data{', the offset aside' if found.offset else ''}, so better learners cannot mend it."
+        f" Even with the true Q and g this estimator covers {percent(found.oracle_coverage)} on "
+        f"the same data{aside if found.offset else ''}, so better learners are not the answer."
     )
     if found.weak_overlap:
-        return _overlap(found, design, cost, f" {proof}")
-    sentence = f"{design.scenario.n:,} rows are too few for a normal interval here. {proof}"
+        return _overlap(found, design, cost, proof)
+    sentence = f"{design.scenario.n:,} rows are too few for a normal interval here.{proof}"
     return Cause("sample size", cost, sentence, (changes.more_rows(design),))
 
 
-def _overlap(found: Symptoms, design: Design, cost: float, proof: str) -> Cause:
-    facts, propensity = [], design.scenario.facts.propensity
-    if propensity:
-        low, high = (number(propensity[name], 2) for name in ("p01", "p99"))
-        high = high if propensity["p99"] < 0.99 else f"{propensity['p99']:.4f}"
-        facts.append(f"the true propensity's 1st and 99th percentiles are {low} and {high}")
+def _overlap(found: Symptoms, design: Design, cost: float, proof: str = "") -> Cause:
+    facts = []
+    if not math.isnan(found.least_chance):
+        facts.append(
+            f"one row in a hundred has a true chance of {number(found.least_chance, 2)} or less "
+            "of being in one of the arms"
+        )
     if (bounded := found.case.typical("bounded_share")) >= 0.001:
-        facts.append(f"the bound moves {percent(bounded)} of the fitted ones")
+        facts.append(f"the bound moves {percent(bounded)} of the fitted propensities")
     sentence = f"Overlap is weak: {', and '.join(facts)}.{proof}"
-    return Cause("overlap", cost, sentence, (changes.more_rows(design),))
+    if found.least_chance == 0:
+        sentence += " No data can show the effect in such rows, so no change of method can mend it."
+        return Cause("overlap", cost, sentence)
+    advice = tuple(changes.loosen_bound(design)) if found.coverage < found.case.level else ()
+    if advice:
+        sentence += " A looser bound wins back only part of this, and with wider intervals."
+    else:
+        sentence += " Only more rows can help."
+    return Cause("overlap", cost, sentence, advice or (changes.more_rows(design),))
 
 
 def _last_resorts(found: Symptoms, design: Design) -> list[Cause]:
     """For intervals of the wrong width that no stronger evidence explains."""
     poor = any(found.excess_risk(model) >= _POOR_FIT for model in MODELS)
-    if poor and not found.strays(found.oracle_coverage, found.intervals):
-        sentence = (
-            f"The learners miss the true functions: {_distances(found)}, and the SE is right only "
-            "where both are near the truth."
-        )
-        if not math.isnan(found.oracle_coverage):
-            sentence += f" The true ones cover {percent(found.oracle_coverage)} on the same data."
-        return [_for_learners(design, found.width_cost, sentence)]
-    return [_overlap(found, design, found.width_cost, "")] if found.weak_overlap else []
+    bound_bites = found.too_narrow and found.case.typical("bounded_share") >= 0.1
+    if found.weak_overlap and (bound_bites or not poor):
+        return [_overlap(found, design, found.width_cost)]
+    if not poor:
+        return []
+    sentence = (
+        f"The learners miss the true functions: {_distances(found)}, and the SE is right only "
+        "where both are near the truth."
+    )
+    if not math.isnan(found.oracle_coverage):
+        sentence += f" The true ones cover {percent(found.oracle_coverage)} on the same data."
+    return [_for_learners(design, found.width_cost, sentence)]

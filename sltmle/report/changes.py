@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from sltmle.estimators.weights import default_floor
 from sltmle.report.results import Design
 from sltmle.report.wording import listed
 
@@ -39,8 +40,23 @@ def cross_fit(design: Design) -> Iterator[Change]:
     """Out-of-fold predictions, which are only that if no copy of the row was trained on."""
     if not design.estimator.cross_fitted:
         yield USE_CVTMLE
+    yield from _close_leak(design)
+
+
+def _close_leak(design: Design) -> Iterator[Change]:
     if design.study.population and design.library.options.get("duplicate_rows") == "split":
         yield KEEP_COPIES_TOGETHER
+
+
+def loosen_bound(design: Design) -> Iterator[Change]:
+    """Under weak overlap a bound hides variance from the SE, and a fluctuation adds to it."""
+    bound = float(f"{default_floor(design.scenario.n) / 10:.1g}")
+    options = design.estimator.options
+    now = options.get("propensity_bound")
+    if options["estimator"] != "cvaipw" or not isinstance(now, int | float) or now > bound:
+        estimator = f"{{estimator: cvaipw, propensity_bound: {bound:g}}}"
+        yield Change("library", "set", "estimators", f"[{estimator}]")
+        yield from _close_leak(design)
 
 
 def widen_library(design: Design) -> Iterator[Change]:
@@ -57,6 +73,15 @@ def widen_library(design: Design) -> Iterator[Change]:
 
 def more_rows(design: Design) -> Change:
     return Change("data", "set", "n", str(10 * design.scenario.n))
+
+
+def together(changes: Iterable[Change]) -> tuple[Change, ...]:
+    """One change for each key. Any other estimator that is advised is cross-fitted too."""
+    chosen: dict[str, Change] = {}
+    for change in changes:
+        if chosen.get(change.key, USE_CVTMLE) == USE_CVTMLE:
+            chosen[change.key] = change
+    return tuple(chosen.values())
 
 
 def in_words(changes: Iterable[Change], library: str) -> str:

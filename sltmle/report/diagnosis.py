@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from sltmle.report.causes import Cause, find_causes
-from sltmle.report.changes import Change, in_words
+from sltmle.report.changes import Change, in_words, together
 from sltmle.report.measures import Performance, counts
 from sltmle.report.results import Case
 from sltmle.report.symptoms import Symptoms
@@ -68,7 +68,7 @@ def _explained(verdict: Verdict, headline: str, found: Symptoms) -> Diagnosis:
     if case.design is None or not case.diagnostics:
         return Diagnosis(verdict, headline, split)
     causes = tuple(find_causes(found, case.design))
-    changes = tuple(dict.fromkeys(change for cause in causes for change in cause.changes))
+    changes = together(change for cause in causes for change in cause.changes)
     if not causes:
         return Diagnosis(verdict, headline, f"{split} The diagnostics single out no cause.")
     opening = "Try these together" if len(changes) > 1 else "Try this"

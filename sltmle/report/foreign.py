@@ -111,7 +111,9 @@ def _cases(file: _File, study: str, library: str) -> Iterator[Case]:
     given = table if "estimator" in table else table.rename(columns={"method": "estimator"})
     keys = pd.DataFrame(
         {
-            key: given[key].astype(object).fillna(default).map(_as_name) if key in given else default
+            key: given[key].astype(object).fillna(default).map(_as_name)
+            if key in given
+            else default
             for key, default in defaults.items()
         },
         table.index,

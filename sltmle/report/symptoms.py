@@ -10,6 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from sltmle.estimators.estimands import ESTIMANDS
 from sltmle.estimators.inference import wald_interval
 from sltmle.report.measures import Measured, Performance, mean
 from sltmle.report.results import Case
@@ -160,6 +161,11 @@ class Symptoms:
         noise = self.risk(model, "true")
         return self.case.typical(f"{model}_error") ** 2 / noise if noise > 0 else math.nan
 
+    def excess_out_of_fold(self, model: str) -> float:
+        """The same for its out-of-fold predictions, to judge by their risk."""
+        noise = self.risk(model, "true")
+        return self.risk(model, "out_of_fold") / noise - 1 if noise > 0 else math.nan
+
     @property
     def overfitted(self) -> list[str]:
         """The models whose in-sample predictions, as used, have memorised their rows."""
@@ -173,10 +179,17 @@ class Symptoms:
         return [model for model in MODELS if self.leak_gain(model) >= MEMORISED]
 
     @property
-    def weak_overlap(self) -> bool:
+    def least_chance(self) -> float:
+        """The first percentile of a row's true chance of being in the arm that is rarer for it."""
         propensity = self.case.design.scenario.facts.propensity if self.case.design else {}
         if not propensity:
-            return self.case.typical("bounded_share") >= 0.01
+            return math.nan
         # The effect on the treated needs controls for the treated, and not the reverse.
-        lowest = 1.0 if self.case.names.estimand == "att" else propensity["p01"]
-        return min(lowest, 1 - propensity["p99"]) < WEAK_OVERLAP
+        among_treated = ESTIMANDS[self.case.names.estimand].among_treated
+        return min(1.0 if among_treated else propensity["p01"], 1 - propensity["p99"])
+
+    @property
+    def weak_overlap(self) -> bool:
+        if math.isnan(self.least_chance):
+            return self.case.typical("bounded_share") >= 0.01
+        return self.least_chance < WEAK_OVERLAP

@@ -71,7 +71,9 @@ def test_intervals_follow_the_level_and_the_bootstrap(tmp_path):
     study = replace(description(2), level=0.8)
     store(tmp_path, study, [result(1, estimate=0.0, se=1.0), result(2, resamples=resamples)])
     export_study(tmp_path)
-    limits = pd.read_csv(tmp_path / "simple/tmle_iterations.csv")[["ci_lower", "ci_upper"]].to_numpy()
+    limits = pd.read_csv(tmp_path / "simple/tmle_iterations.csv")[
+        ["ci_lower", "ci_upper"]
+    ].to_numpy()
     assert limits == pytest.approx(np.array([[-1.2815516, 1.2815516], [0.1, 0.9]]))
 
 

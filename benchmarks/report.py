@@ -1,0 +1,99 @@
+"""How long `summarize` and the exports take, from a cold start, against their targets.
+
+Run as `python -m benchmarks.report`. The studies are made up, with every diagnostic filled in.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.harness import ONE_THREAD, print_table
+from sltmle.store.queries import RunInfo
+from sltmle.store.write import open_record
+from sltmle.study.describe import describe
+from sltmle.study.diagnostics import DIAGNOSTICS
+from sltmle.study.plan import Plan, load_plan
+from sltmle.study.records import CellResult, JobResult, LearnerResult, LibraryResult
+
+CONFIGS = Path(__file__).parents[1] / "configs"
+EXPORT = "import sys, pathlib, sltmle.report.export as e; e.export_study(pathlib.Path(sys.argv[1]))"
+
+
+def made_up(plan: Plan) -> Iterator[JobResult]:
+    rng = np.random.default_rng(1)
+    for iteration in range(1, plan.replicates + 1):
+        cells = tuple(
+            CellResult(
+                cell,
+                rng.normal(0.037, 0.013),
+                rng.uniform(0.008, 0.009),
+                diagnostics=dict(zip(DIAGNOSTICS, rng.random(len(DIAGNOSTICS)), strict=True)),
+            )
+            for cell in plan.cells
+        )
+        libraries = tuple(
+            LibraryResult(
+                library.identity,
+                rng.random(),
+                tuple(
+                    LearnerResult(role, each.label, rng.random(), rng.random(), rng.random())
+                    for role, candidates in library.learners.items()
+                    for each in candidates
+                ),
+            )
+            for library in plan.libraries
+        )
+        yield JobResult(plan.scenarios[0].identity, iteration, cells, libraries)
+
+
+def store(folder: Path, config: str, replicates: int) -> Path:
+    plan = load_plan(CONFIGS / config, replicates)
+    with open_record(folder) as record:
+        record.describe(describe(plan, {}), plan.definitions(), plan.source)
+        run = record.begin_run(RunInfo(datetime.now(UTC), 0.0, 1, {}), plan.definitions())
+        results = made_up(plan)
+        while batch := list(islice(results, 5000)):
+            record.add(run, batch, seconds=1.0, workers=1)
+    return folder
+
+
+def measured(*arguments: object) -> tuple[float, float]:
+    """The wall seconds and the peak megabytes of a fresh Python."""
+    started = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, *map(str, arguments)],
+        env=os.environ | ONE_THREAD,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    ) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{arguments} failed")
+    unit = 1 if sys.platform == "darwin" else 1024
+    return time.perf_counter() - started, usage.ru_maxrss * unit / 1e6
+
+
+def rows(scratch: Path) -> Iterator[tuple[object, ...]]:
+    summarize = ("-m", "sltmle", "summarize")
+    five = store(scratch / "five", "blog.yaml", 1000)
+    for job, options, target in (("table", ["--format", "csv"], 1.5), ("report", [], 5.0)):
+        seconds, memory = min(measured(*summarize, five, *options) for _ in range(3))
+        yield f"{job}, 5 libraries of 1,000", seconds, memory, f"{target:g} s", seconds / target
+    many = store(scratch / "many", "lib3.yaml", 100_000)
+    seconds, memory = measured("-c", EXPORT, many)
+    yield "export, 100,000 replicates", seconds, memory, "500 MB", memory / 500
+    seconds, memory = measured(*summarize, many)
+    yield "report, 100,000 replicates", seconds, memory, "10 s", seconds / 10
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        print_table(("Job", "Seconds", "Peak MB", "Target", "Share of target"), rows(Path(scratch)))

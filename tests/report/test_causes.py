@@ -1,0 +1,128 @@
+"""Small real studies, each built to have one cause."""
+
+import pytest
+import yaml
+
+from sltmle.report.changes import ADD_DEFAULT, USE_CVTMLE
+from sltmle.report.verdict import Verdict
+from sltmle.study.describe import describe
+from sltmle.study.plan import load_plan
+from tests.report.real import LINEAR, changed, config, only_row
+
+TMLE = {"estimators": ["tmle"]}
+SPLIT = {"duplicate_rows": "split", "folds": 2}
+FOREST = {"learner": "ranger", "num_trees": 15}
+BINARY = LINEAR | {"Y": "bernoulli(plogis(-0.5 + A + 0.8*W1))"}
+CURVED = LINEAR | {"A": "bernoulli(plogis(-0.5 + 0.3*W1^2))", "Y": "normal(A + W1^2, 1)"}
+MEDIATED = {name: LINEAR[name] for name in ("W1", "W2", "A")}
+MEDIATED |= {"M": "normal(A, 1)", "Y": "normal(A + M + W1, 1)"}
+RARE = LINEAR | {"A": "bernoulli(0.15)", "Y": "bernoulli(plogis(-3 + 0.5*A + 0.3*W1))"}
+
+STUDIES = {
+    "forest in sample": ("overfitting", config(40, [FOREST], TMLE | {"folds": 2}, BINARY)),
+    "main terms": ("learners", config(30, library={"folds": 2}, variables=CURVED, n=600)),
+    "hidden confounder": ("covariates", config(40, data={"covariates": ["W2"]})),
+    "mediator": (
+        "covariates",
+        config(40, variables=MEDIATED, data={"covariates": ["W1", "W2", "M"]}),
+    ),
+    "steep propensity": (
+        "overlap",
+        config(200, library=TMLE, variables=LINEAR | {"A": "bernoulli(plogis(5*W1))"}),
+    ),
+    "few events": ("sample size", config(200, library=TMLE, variables=RARE, n=150)),
+    "ipw": (
+        "ipw",
+        config(
+            200, library={"estimators": ["ipw"]}, variables=LINEAR | {"Y": "normal(A + 2*W1, 1)"}
+        ),
+    ),
+}
+
+
+def causes(row):
+    return [cause.name for cause in row.diagnosis.causes]
+
+
+def miss(row):
+    return abs(row.performance["coverage"].value - 0.95)
+
+
+def assert_the_advice_helps(folder, settings, row):
+    mended = only_row(folder, changed(settings, row.diagnosis.changes), "mended")
+    assert miss(mended) < miss(row)
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_the_cause_is_named_first_and_its_advice_helps(tmp_path, name):
+    cause, settings = STUDIES[name]
+    row = only_row(tmp_path, settings)
+    assert causes(row)[:1] == [cause]
+    assert_the_advice_helps(tmp_path, settings, row)
+
+
+@pytest.fixture(scope="module")
+def populations(tmp_path_factory):
+    """Twenty populations, from the one nearest to its own truth to the one furthest from it."""
+    path = tmp_path_factory.mktemp("populations") / "study.yaml"
+
+    def offset(population):
+        settings = config(1, variables=BINARY, data={"population": population})
+        path.write_text(yaml.safe_dump(settings, sort_keys=False))
+        facts = describe(load_plan(path), {}).scenarios[0].facts
+        return abs(facts.population_estimate["ate"] - facts.truth["ate"])
+
+    return sorted(({"size": 300, "r_seed": seed} for seed in range(1, 21)), key=offset)
+
+
+def test_a_population_that_is_off_its_truth_is_named_first(tmp_path, populations):
+    settings = config(
+        40, library=TMLE, variables=BINARY, n=900, data={"population": populations[-1]}
+    )
+    row = only_row(tmp_path, settings)
+    assert causes(row)[0] == "population"
+    assert_the_advice_helps(tmp_path, settings, row)
+
+
+def test_leaking_folds_are_named_with_the_overfitting_that_they_reward(tmp_path, populations):
+    data = {"population": populations[0]}
+    settings = config(40, [FOREST, "glm"], TMLE | SPLIT, BINARY, data=data)
+    row = only_row(tmp_path, settings)
+    assert causes(row) == ["overfitting", "leak"]
+    assert {change.key for change in row.diagnosis.changes} >= {"estimators", "duplicate_rows"}
+    assert_the_advice_helps(tmp_path, settings, row)
+
+
+def test_leaking_folds_are_named_first_under_cross_fitting(tmp_path, populations):
+    data, learners = {"population": populations[0]}, [{"learner": "knn", "k": 2}]
+    row = only_row(tmp_path, config(150, learners, {"duplicate_rows": "split"}, BINARY, data=data))
+    assert row.diagnosis.verdict is Verdict.OVER
+    assert causes(row) == ["leak"]
+
+
+def test_a_sound_study_gets_one_calm_line(tmp_path):
+    diagnosis = only_row(tmp_path, config(600, library=TMLE)).diagnosis
+    assert diagnosis.verdict is Verdict.COVERS
+    assert (diagnosis.explanation, diagnosis.advice) == ([], "")
+
+
+def test_overfitting_and_poor_learners_are_mended_together(tmp_path):
+    variables = LINEAR | {"A": "bernoulli(plogis(2*W1*W2))", "Y": "normal(A + 2*W1*W2, 1)"}
+    # Half of this library memorises and the other half cannot see an interaction.
+    learners = [FOREST | {"mtry": 1, "min_node_size": 1}, "glm"]
+    row = only_row(tmp_path, config(30, learners, TMLE | {"folds": 2}, variables))
+    assert set(causes(row)) >= {"overfitting", "learners"}
+    assert set(row.diagnosis.changes) >= {ADD_DEFAULT, USE_CVTMLE}
+
+
+def test_where_nothing_can_help_the_verdict_says_so(tmp_path):
+    variables = LINEAR | {"A": "bernoulli(ifelse(abs(W1) < 0.2, 0.5, W1 > 0))"}
+    row = only_row(tmp_path, config(200, library=TMLE, variables=variables))
+    assert (causes(row), row.diagnosis.changes) == (["overlap"], ())
+    assert "no change of method can mend it" in row.diagnosis.explanation[-1]
+
+
+def test_gcomp_without_a_bootstrap_has_estimates_and_no_coverage(tmp_path):
+    row = only_row(tmp_path, config(5, library={"estimators": ["gcomp"]}))
+    assert row.diagnosis.verdict is Verdict.NO_INTERVAL
+    assert row.case.finished.all()
