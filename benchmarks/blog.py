@@ -9,9 +9,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import mean
@@ -28,6 +29,12 @@ from sltmle.study.replicate import run_job, warm_up
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 LIBRARIES = ("lib1", "lib2", "lib3", "lib4", "lib5")
+#: Binning the rows, growing a tree, and predicting.
+ENGINE_CALLS = (
+    "XGQuantileDMatrixCreateFromCallback",
+    "XGBoosterUpdateOneIter",
+    "XGBoosterPredictFromDense",
+)
 SLTMLE = (sys.executable, "-m", "sltmle")
 
 
@@ -40,23 +47,23 @@ def r_seconds(library: str, workers: int, each: int) -> float:
 
 
 def time_replicate(config: str, iteration: int) -> tuple[float, float]:
-    """One replicate's seconds, and how many of them XGBoost spent growing trees."""
+    """One replicate's seconds, and how many of them were spent inside XGBoost's C library."""
     from xgboost.core import _LIB
 
     plan = load_plan(CONFIGS / f"{config}.yaml")
     warm_up(plan)
-    grow, growing = _LIB.XGBoosterUpdateOneIter, 0.0
+    inside: list[float] = []
 
-    def timed(*arguments: object) -> int:
-        nonlocal growing
+    def timed(function: Callable[..., int], *arguments: object) -> int:
         started = time.perf_counter()
-        status: int = grow(*arguments)
-        growing += time.perf_counter() - started
+        status = function(*arguments)
+        inside.append(time.perf_counter() - started)
         return status
 
     job = Job(plan.scenarios[0].identity, iteration, plan.cells)
-    with threadpool_limits(1), patch.object(_LIB, "XGBoosterUpdateOneIter", timed):
-        return best_seconds(lambda: run_job(plan, job), 1), growing
+    clocked = {name: partial(timed, getattr(_LIB, name)) for name in ENGINE_CALLS}
+    with threadpool_limits(1), patch.multiple(_LIB, **clocked):
+        return best_seconds(lambda: run_job(plan, job), 1), sum(inside)
 
 
 def replicates(workers: int, each: int) -> Iterator[tuple[object, ...]]:
@@ -68,9 +75,9 @@ def replicates(workers: int, each: int) -> Iterator[tuple[object, ...]]:
             )
             count = workers * each
             timings = list(pool.map(time_replicate, [config] * count, range(1, count + 1)))
-            ours, growing = (mean(column) for column in zip(*timings, strict=True))
+            ours, bare = (mean(column) for column in zip(*timings, strict=True))
             only_xgboost = config in ("lib3", "lib5")
-            above = f"{ours / growing - 1:.0%}" if only_xgboost else ""
+            above = f"{ours / bare - 1:.0%}" if only_xgboost else ""
             yield config, ours, in_r[config], in_r[config] / ours, above
 
 
@@ -97,7 +104,7 @@ def main() -> None:
     parser.add_argument("--each", type=int, default=1, help="timed replicates for each worker")
     options = parser.parse_args()
     print_table(
-        ["Config", "sltmle, s", "R, s", "Times faster", "Above XGBoost's tree growing"],
+        ["Config", "sltmle, s", "R, s", "Times faster", "Above XGBoost's own time"],
         replicates(options.workers, options.each),
     )
     runs = [("blog", 1), ("lib1", 1), ("lib1", 10)]

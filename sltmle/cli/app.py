@@ -2,7 +2,7 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
+from io import TextIOWrapper
 from typing import Annotated
 
 import typer
@@ -46,11 +46,13 @@ def _introduction(
 
 
 for _name in COMMANDS:
-    if find_spec(f"sltmle.cli.{_name}"):
-        app.command()(getattr(import_module(f"sltmle.cli.{_name}"), _name))
+    app.command()(getattr(import_module(f"sltmle.cli.{_name}"), _name))
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        # A CSV that is piped to a file must not depend on the locale.
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app()
     except SltmleError as error:

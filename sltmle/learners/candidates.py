@@ -106,7 +106,7 @@ def _parse_learner(name: str, parameters: Mapping[str, object]) -> Learner:
         raise InputError(f"unknown learner {name!r}; write a list in brackets: [{name}]")
     if name.startswith("screen."):
         raise InputError(f"a screen goes with its learner: {{learner: glm, screen: {name}}}")
-    if "." not in name or name.startswith("SL.") or name.partition(".")[0] == "glm":
+    if "." not in name.strip(".") or name.startswith("SL.") or name.partition(".")[0] == "glm":
         raise InputError(unknown("learner", plain, [*known, "default"]), ("learner",))
     from sltmle.learners.families.foreign import parse_foreign
 

@@ -1,5 +1,7 @@
 """The names that users give to studies, libraries and estimators."""
 
+from unicodedata import category
+
 from sltmle.errors import InputError
 
 MAX_NAME_BYTES = 100
@@ -8,7 +10,8 @@ _TAKEN = ("study.sqlite", "study.lock", "summary.csv", "report.html", "figures")
 
 
 def check_name(name: str) -> str:
-    if not name.strip() or name != name.strip() or not name.isprintable():
+    has_control_code = any(category(letter) in ("Cc", "Cs", "Zl", "Zp") for letter in name)
+    if not name or name != name.strip() or has_control_code:
         raise InputError(f"{name!r} cannot be a name: use visible text with no space at its ends")
     if len(name.encode()) > MAX_NAME_BYTES:
         raise InputError(f"a name may be {MAX_NAME_BYTES} bytes long")

@@ -148,6 +148,9 @@ def _syntax_error(error: yaml.MarkedYAMLError, file: Path) -> ConfigError:
     problem = error.problem or ""
     if "'\\t'" in problem:
         problem = "YAML does not allow a tab here; use spaces"
+    elif mark and (space := re.search(r"(?m)(^ *|:|-)\xa0", mark.buffer or "")):
+        line = space.string.count("\n", 0, space.end()) + 1
+        problem = f"line {line} has a non-breaking space, as text from a web page may; retype it"
     elif "mapping values are not allowed" in problem or "expected <block end>" in problem:
         problem += "; check the indentation here and on the line above, and quote odd values"
     elif error.context and error.context_mark:

@@ -50,6 +50,7 @@ MISTAKES = [
     ("    Z: bernoulli(1 + W2)", 10, "data.variables.Z:"),
     ("    Z: ! W2", 10, "must stand in quotes"),
     ("    Z: [W1 > 0]", 10, "needs quotes"),
+    ("seed:\xa02\nlevel: 0.9", 11, "line 10 has a non-breaking space"),
     ("\tseed: 1", 10, "use spaces"),
     ("extends: study.yaml", 10, "extends: these files extend each other in a loop"),
     ("extends: absent.yaml", 10, "extends: cannot read"),
