@@ -2,7 +2,7 @@
 # Twenty correlated covariates and an effect that varies, after DoubleML's coverage study
 # (github.com/DoubleML/doubleml-coverage). Does cross-fitted AIPW cover with a lasso or with
 # forests, and does the default library?
-replicates: 3000
+replicates: 1000
 data:
   n: 500
   treatment: A
@@ -37,5 +37,16 @@ data:
     A: bernoulli(plogis(pi*Z/sqrt(3)))
     Y: normal(0.5*A + A*Z, 1)
 libraries:
+  lasso_logistic:
+    outcome: [{learner: glmnet, nfolds: 5}]
+    # scikit-learn's LogisticRegression has a ridge of 1 / (training rows).
+    treatment: [{learner: glmnet, alpha: 0, lambda: 0.0025}]
+    by_arm: true
+    estimators: &published [{estimator: cvaipw, propensity_bound: [0.01, 0.99]}]
+  forests:
+    learners:
+      - {learner: ranger, num_trees: 200, max_depth: 5, mtry: 20, min_node_size: 1, min_bucket: 2}
+    by_arm: true
+    estimators: *published
   default: [default]
   oracle: [oracle]

@@ -14,5 +14,10 @@ data:
     A: bernoulli(plogis(-5 + 0.5*W2 + 0.25*W3 + 0.6*W4 + 0.4*W2*W4))
     Y: bernoulli(plogis(-1 + A - 0.1*W1 + 0.35*W2 + 0.25*W3 + 0.2*W4 + 0.15*W2*W4))
 libraries:
+  main_terms:
+    learners: [glm]
+    estimators:  # as published, with g not clipped
+      - {estimator: aipw, propensity_bound: 0}
+      - {estimator: tmle, fluctuation: single, propensity_bound: 0}
   default: [default]
   oracle: [oracle]

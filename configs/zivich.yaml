@@ -25,5 +25,21 @@ data:
       + 0.45*sqrt(age - 39) + 1.75*diabetes + 0.29*exp(risk + 1)
       + 0.14*log_ldl^2*(log_ldl > log(120))))
 libraries:
+  correct:
+    outcome:
+      - learner: glm
+        formula: >-
+          statin + I(statin*(5 - log_ldl)*(log_ldl < log(130))) + sqrt(age - 39) + diabetes
+          + exp(risk + 1) + I(log_ldl^2*(log_ldl > log(120)))
+    treatment:
+      - learner: glm
+        formula: >-
+          diabetes + log_ldl + I(log_ldl > log(160)) + age + I(age^2)
+          + I(risk >= 0.05) + I(risk >= 0.075) + I(risk > 0.2)
+    estimators: &published
+      - {estimator: tmle, fluctuation: covariate, propensity_bound: [0.01, 0.99]}
+      - {estimator: aipw, propensity_bound: [0.01, 0.99]}
+      - gcomp  # zivich-bootstrap.yaml gives it an interval
+  main_terms: {learners: [glm], estimators: *published}
   default: [default]
   oracle: [oracle]
