@@ -20,12 +20,14 @@ import numba
 import numpy as np
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime.nrt import rtsys
 from numba.core.serialize import dumps
 
 SEAL_SIZE = hashlib.sha256().digest_size
 
-# numba leaves these two without annotations.
+# numba leaves these without annotations.
 _rebuild: Callable[..., object] = CompileResult._rebuild
+_start_runtime: Callable[[object], None] = rtsys.initialize
 _pickle: Callable[[object], bytes] = dumps
 
 
@@ -42,7 +44,9 @@ class KernelCache(NullCache):
         self._folders = _candidate_folders(Path(function.__code__.co_filename).parent)
 
     def load_overload(self, sig: object, target_context: Any) -> object:
-        target_context.refresh()
+        # numba would import all of its compiler here, and SciPy's linear algebra with it. Code that
+        # works on numbers and arrays needs only the runtime.
+        _start_runtime(target_context)
         name = self._file_name(sig, target_context.codegen())
         for folder in self._folders:
             with suppress(OSError), (folder / name).open("rb") as file:

@@ -25,6 +25,8 @@ from sltmle.learners.kernels.forest_table import Outcome, Points, tabulate
 
 #: Trees are grown in batches of about this many rows in all, which bounds the working memory.
 BATCH_ROWS = 2**17
+#: Rows are predicted in blocks of up to this many, which bounds the copies made of them.
+BLOCK_ROWS = 2**14
 
 
 class Scale(NamedTuple):
@@ -112,6 +114,10 @@ class Forest:
     def predict(self, x: Matrix) -> Vector:
         if x.shape[1] != self.width:  # The kernel does not check its indices.
             raise ValueError(f"the forest was grown on {self.width} columns, not {x.shape[1]}")
+        blocks = np.array_split(x, len(x) // BLOCK_ROWS + 1)
+        return np.concatenate([self._predict_block(block) for block in blocks])
+
+    def _predict_block(self, x: Matrix) -> Vector:
         first_rows, point_of_row = distinct_rows(x)
         x_by_column = np.ascontiguousarray(x[first_rows].T, dtype=np.float64)
         sums = np.zeros(len(first_rows))

@@ -216,7 +216,7 @@ def _split(table: Table, node: Node, column: int, cut: Cut, rules: Rules, work: 
                 out[index] = points[index]
         else:
             partition(points, ranks, ranks[below], cut.left_points, out)
-    low, high = table.values[column, below], table.values[column, above]
+    low, high = table.x[table.first_rows[below], column], table.x[table.first_rows[above], column]
     middle = low / 2 + high / 2
     if rules.as_rpart:
         middle = np.nextafter(middle, low)

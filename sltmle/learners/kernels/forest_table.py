@@ -19,8 +19,9 @@ class Table(NamedTuple):
     """Rows with equal covariates never part in a tree, so together they are one *point*."""
 
     point_of_row: Points
-    #: By column and point.
-    values: Matrix
+    first_rows: Indices
+    #: By row and column.
+    x: Matrix
     #: By column and point: how many distinct values lie below this one.
     ranks: Points
     #: By column: how many distinct values it has.
@@ -36,16 +37,19 @@ class Table(NamedTuple):
 def tabulate(x: Matrix, tried_columns: int) -> Table:
     """Rank the columns of `x`, for trees that try so many of them at each node."""
     first_rows, point_of_row = distinct_rows(x)
-    values = np.ascontiguousarray(x[first_rows].T, dtype=np.float64)
-    ranks = np.empty(values.shape, dtype=np.uint32)
-    for column, column_values in enumerate(values):
-        ranks[column] = np.unique(column_values, return_inverse=True)[1]
+    # Not a copy, which would be large. Read-only for every caller, so that one kernel serves all.
+    x = np.ascontiguousarray(x, dtype=np.float64).view()
+    x.flags.writeable = False
+    ranks = np.empty((x.shape[1], len(first_rows)), dtype=np.uint32)
+    for column in range(x.shape[1]):
+        ranks[column] = np.unique(x[first_rows, column], return_inverse=True)[1]
     levels = ranks.max(axis=1).astype(np.int64) + 1
     ordered = _worth_keeping_in_order(levels, tried_columns)
     orders = [np.argsort(ranks[column], kind="stable") for column in np.flatnonzero(ordered)]
     return Table(
         point_of_row=point_of_row.astype(np.uint32),
-        values=values,
+        first_rows=first_rows,
+        x=x,
         ranks=ranks,
         levels=levels,
         extremes=np.column_stack([ranks.argmin(axis=1), ranks.argmax(axis=1)]).astype(np.uint32),
