@@ -69,8 +69,8 @@ class _Averaging:
                 return replace(node, arguments=tuple(map(self.mean, terms)))
             case Call("*", factors):
                 return Call("*", self.means_at(factors, range(len(factors))))
-            case Call("/", parts):
-                return Call("/", self.means_at(parts, (0,)))
+            case Call("/", (numerator, denominator)) if not self.noise(denominator):
+                return Call("/", (self.mean(numerator), denominator))
             case Call("ifelse", (test, yes, no)) if self.independent(test, (yes, no)):
                 return Apply(_mix, (self.chance(test), self.mean(yes), self.mean(no)))
             case Call("!", (test,)):

@@ -1,4 +1,4 @@
-"""Whether an expression can only be 0 or 1, judged from how it is written and never from a sample."""
+"""Whether an expression can only be 0 or 1, judged from its text and never from a sample."""
 
 from collections.abc import Container
 from dataclasses import replace

@@ -18,7 +18,7 @@ from sltmle.data.mechanism import Mechanism
 from sltmle.errors import InputError
 from sltmle.expressions.evaluate import Evaluation, Sampler
 from sltmle.expressions.functions import is_undefined
-from sltmle.expressions.tree import Value
+from sltmle.expressions.tree import Draw, Number, Value, draws_in
 
 
 class RowMeans(NamedTuple):
@@ -38,6 +38,12 @@ class Counterfactuals:
     #: Computed once, and then once for each arm.
     common_steps: Variables
     arm_steps: Variables
+
+    @property
+    def draws(self) -> list[Draw]:
+        """Those that no formula has averaged out."""
+        steps = (*self.common_steps.values(), *self.arm_steps.values())
+        return list(dict.fromkeys(draw for tree in steps for draw in draws_in(tree)))
 
     def means(self, given: Columns, sampler: Sampler, n: int) -> RowMeans:
         with np.errstate(all="ignore"):
@@ -85,10 +91,13 @@ class Counterfactuals:
         )
 
 
-def counterfactuals(mechanism: Mechanism) -> Counterfactuals:
+def counterfactuals(mechanism: Mechanism, joint: bool) -> Counterfactuals:
+    """Unless `joint`, the chance of treatment is left at 0, so that no noise is shared."""
     treatment, outcome = mechanism.roles()
     variables = simplify(mechanism.variables)
     fixed = _fixed_columns(mechanism, variables)
+    if not joint:
+        variables[treatment] = Number(0.0)
     redrawn = needed({k: v for k, v in variables.items() if k not in fixed}, [treatment, outcome])
     behind_treatment = needed(redrawn, [treatment])
     behind_outcome = needed({k: v for k, v in redrawn.items() if k != treatment}, [outcome])

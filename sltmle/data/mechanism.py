@@ -153,12 +153,22 @@ def build_mechanism(
         },
     )
     if population is None:
-        mechanism.check_treatment(_trial_draw(mechanism))
+        _check_arms(mechanism, _trial_draw(mechanism))
         return mechanism
     stream = derive_seed("population", seed, list(spelling.items()))
     rows = _draw_population(mechanism, population, stream)
-    mechanism.check_treatment(rows)
+    _check_arms(mechanism, rows)
     return replace(mechanism, rows=rows)
+
+
+def _check_arms(mechanism: Mechanism, columns: Columns) -> None:
+    mechanism.check_treatment(columns)
+    if mechanism.treatment is not None and np.ptp(treatment := columns[mechanism.treatment]) == 0:
+        raise InputError(
+            f"the treatment {mechanism.treatment} is {treatment[0]:g} in all {len(treatment):,} "
+            "rows drawn, so there is no other arm to compare with",
+            ("variables", mechanism.treatment),
+        )
 
 
 def _trial_draw(mechanism: Mechanism) -> Columns:

@@ -49,7 +49,7 @@ class _Method(NamedTuple):
     transform: Callable[..., Numbers]
 
 
-def _bernoulli(u: Vector, prob: Vector) -> Mask:
+def _bernoulli(u: Vector, prob: Vector) -> Numbers:
     return (u >= 1 - np.minimum(prob, 1 - prob)) != (prob > 0.5)
 
 

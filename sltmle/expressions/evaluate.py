@@ -64,7 +64,7 @@ class Evaluation:
             return self._choose(*node.arguments)
         return _COMPUTE[node.function](*map(self.value, node.arguments))
 
-    def _choose(self, test: Node, yes: Node, no: Node) -> Value:
+    def _choose(self, test: Node, yes: Node, no: Node) -> Numbers:
         # R skips a branch that no row takes, draws and all, and its random stream shows that.
         holds = self.value(test)
         if np.all(holds == 0):
@@ -73,7 +73,7 @@ class Evaluation:
             return self.value(yes)
         return ifelse(holds, self.value(yes), self.value(no))
 
-    def _draw(self, draw: Draw) -> Value:
+    def _draw(self, draw: Draw) -> Numbers:
         """A row with invalid parameters gets NaN, which is harmless if `ifelse` discards it."""
         parameters = [self.value(argument) for argument in draw.arguments]
         valid = are_valid(DISTRIBUTIONS[draw.distribution], parameters)

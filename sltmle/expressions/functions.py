@@ -70,7 +70,7 @@ def _dnorm(x: Numbers, mean: Numbers = 0.0, sd: Numbers = 1.0) -> Numbers:
 
 def _round(x: Numbers, digits: Numbers = 0.0) -> Numbers:
     """The nearer of the two candidates as they are stored, and the even one in a tie."""
-    scale = np.power(10.0, np.floor(digits + 0.5))
+    scale = np.power(10.0, np.clip(np.floor(digits + 0.5), -308, 308))
     steps = np.floor(x * scale)
     down, up = steps / scale, np.ceil(x * scale) / scale
     take_down = (x - down < up - x) | ((x - down == up - x) & (steps % 2 == 0))

@@ -155,8 +155,10 @@ def _options(node: Node) -> list[Node]:
     match node:
         case Call("c", (_, *_) as listed, ()):
             return [option for item in listed for option in _options(item)]
-        case Call(":", (Number(first), Number(last))) if 0 <= last - first < MAX_RANGE:
-            return [Number(first + step) for step in range(int(last - first) + 1)]
+        case Call(":", (start, stop)) if 0 <= _literal(stop) - _literal(start) < MAX_RANGE:
+            first, last = _literal(start), _literal(stop)
+            values = (first + step for step in range(int(last - first) + 1))
+            return [Call("-", (Number(-x),)) if x < 0 else Number(x) for x in values]
         case Number() | Call("-", (Number(),)):
             return [node]
         case Call():
@@ -165,6 +167,13 @@ def _options(node: Node) -> list[Node]:
                 f"1:3 of up to {MAX_RANGE:,} numbers, but found {spell(node)[:60]}"
             )
     return [node]
+
+
+def _literal(node: Node) -> float:
+    """The value of a plain number, with or without a minus; NaN for anything else."""
+    if isinstance(node, Call) and node.function == "-":
+        return -_literal(node.arguments[0])
+    return node.value if isinstance(node, Number) else math.nan
 
 
 def _usage(name: str, parameters: Mapping[str, float | None]) -> str:

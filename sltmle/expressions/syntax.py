@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 
 from sltmle.errors import InputError
 from sltmle.expressions.tokens import Token, mistake_at, tokenize
@@ -155,7 +156,8 @@ def _join(operator: str, left: Node, right: Node) -> Call:
 
 def _unquoted(token: Token) -> str:
     if token.kind == "text":
-        return re.sub(r"""\\([\\"'])""", r"\1", token.text[1:-1])
+        # A file's levels are normalised in the same way.
+        return unicodedata.normalize("NFC", re.sub(r"""\\([\\"'])""", r"\1", token.text[1:-1]))
     return token.text.strip("`")
 
 

@@ -46,7 +46,8 @@ def typed_columns(columns: Mapping[str, Cells], separator: str) -> dict[str, NDA
         ):
             typed[name] = reading.numbers
         else:
-            typed[name] = np.where(np.isin(cells, MISSING), None, cells.astype(object))
+            typed[name] = cells.astype(object)
+            typed[name][np.isin(cells, MISSING)] = None
     return typed
 
 

@@ -58,6 +58,8 @@ def _table(file: TextIO) -> pd.DataFrame:
         raise InputError("the file is empty")
     names = _names(header, line)
     lines, cells = _body(rows, len(names), line)
+    if len(names) == 1:
+        _check_single_column(lines, cells[:, 0].tolist(), line)
     columns = {}
     for position, name in enumerate(names):
         if position == 0 and name in _INDEX_NAMES:
@@ -107,6 +109,20 @@ def _names(header: list[str], line: int) -> list[str]:
     if count > 1:
         raise InputError(f"{count} columns are named {name!r} on line {line}; rename all but one")
     return names
+
+
+def _check_single_column(lines: list[int], cells: list[str], header_line: int) -> None:
+    divided = [cell for cell in cells if "," in cell or ";" in cell]
+    if 2 * len(divided) > len(cells) and not is_number(divided[0].replace(",", ".")):
+        raise InputError(
+            f"most lines have several values but line {header_line} has one; the first line must "
+            "name the columns, with no title above it"
+        )
+    for gap in np.flatnonzero(np.diff(lines) > 1)[:1]:
+        raise InputError(
+            f"line {lines[gap] + 1} is blank, which in a file of one column may be a missing "
+            "value; fill it in or remove it"
+        )
 
 
 def _body(rows: Iterator[_Row], width: int, header_line: int) -> tuple[list[int], Cells]:

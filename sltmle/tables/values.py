@@ -1,6 +1,7 @@
 """One column of a data frame, checked: finite numbers, or the levels of a category."""
 
 import re
+import unicodedata
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +14,8 @@ from sltmle.tables.cells import is_number
 
 MAX_LEVELS = 200
 
-#: Each pair is 0 and 1, in any case.
-_LOGICAL_WORDS = (("false", "true"), ("no", "yes"), ("f", "t"), ("n", "y"))
+_LOGICAL_WORDS = {"false": 0.0, "true": 1.0, "no": 0.0, "yes": 1.0}
+_LOGICAL_SPELLINGS = _LOGICAL_WORDS | {"f": 0.0, "t": 1.0, "n": 0.0, "y": 1.0, "0": 0.0, "1": 1.0}
 _DRESSED_NUMBER = re.compile(r"[-+(]*[$€£¥]?\s?[-+]?[.,]?\d[\d.,'\u2019\s]*[%$€£¥]?\)?-?")
 _DATE = re.compile(r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}([ T].*)?")
 
@@ -28,10 +29,12 @@ class Category(NamedTuple):
     def logical(self) -> Vector | None:
         """0 and 1, if the levels are words such as yes and no."""
         words = [level.casefold() for level in self.levels]
-        for pair in _LOGICAL_WORDS:
-            if set(words) <= set(pair):
-                return np.array([pair.index(word) for word in words], dtype=float)[self.codes]
-        return None
+        found = set(words)
+        # Letters alone, such as F and N, may stand for anything unless they make a pair.
+        plain = found <= {"f", "t"} or found <= {"n", "y"} or not found.isdisjoint(_LOGICAL_WORDS)
+        if not (plain and found <= _LOGICAL_SPELLINGS.keys()):
+            return None
+        return np.array([_LOGICAL_SPELLINGS[word] for word in words])[self.codes]
 
 
 def read_column(frame: pd.DataFrame, name: str) -> Vector | Category:
@@ -58,17 +61,11 @@ def read_column(frame: pd.DataFrame, name: str) -> Vector | Category:
 def learn_column(frame: pd.DataFrame, name: str) -> Vector | Category:
     """As `read_column`, but text that does not look like a category is refused too."""
     values = read_column(frame, name)
-    if isinstance(values, Category) and not isinstance(
-        _column(frame, name).dtype, pd.CategoricalDtype
-    ):
+    declared = isinstance(frame[name].dtype, pd.CategoricalDtype)
+    if isinstance(values, Category) and not declared and values.logical() is None:
         _refuse_spoilt_numbers(frame, name, values)
-        count, rows = len(values.levels), len(frame)
-        if count > min(MAX_LEVELS, max(rows // 2, 5)):
-            raise InputError(
-                f"column {name!r} has {count:,} different texts in {rows:,} rows, such as "
-                f"{values.levels[0][:40]!r}: too many for a category. Leave it out if it is an "
-                "id, or else merge levels or write it as plain numbers"
-            )
+        _refuse_ids(name, values)
+        _refuse_near_duplicates(frame, name, values)
     return values
 
 
@@ -80,7 +77,9 @@ def place(frame: pd.DataFrame, name: str, position: int | np.integer[Any]) -> st
 
 def label(value: object) -> str:
     """A value as the name of a level, in which 1 and 1.0 are the same."""
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return unicodedata.normalize("NFC", str(value).strip())
 
 
 def first_row(category: Category, flagged: list[bool]) -> tuple[int, str]:
@@ -135,3 +134,26 @@ def _refuse_spoilt_numbers(frame: pd.DataFrame, name: str, category: Category) -
             f"{place(frame, name, row)}: {text[:40]!r} cannot safely be read as a number; write "
             "numbers with no thousands separator or unit, and with one decimal mark throughout"
         )
+
+
+def _refuse_ids(name: str, category: Category) -> None:
+    count, rows = len(category.levels), len(category.codes)
+    if count > min(MAX_LEVELS, max(rows // 2, 5)):
+        raise InputError(
+            f"column {name!r} has {count:,} different texts in {rows:,} rows, such as "
+            f"{category.levels[0][:40]!r}: too many for a category. Leave it out if it is an id, "
+            "or else merge levels or write it as plain numbers"
+        )
+
+
+def _refuse_near_duplicates(frame: pd.DataFrame, name: str, category: Category) -> None:
+    """North and north are most likely one level, but Aa and aa are two: only the user knows."""
+    spellings: dict[str, str] = {}
+    for code in np.argsort(-np.bincount(category.codes), kind="stable"):
+        level = category.levels[code]
+        key = "".join(unicodedata.normalize("NFKC", level).casefold().split()).rstrip(".,;")
+        if spellings.setdefault(key, level) != level:
+            raise InputError(
+                f"{place(frame, name, np.argmax(category.codes == code))}: {level!r} is nearly "
+                f"the level {spellings[key]!r}; spell them alike or, if they differ, further apart"
+            )
