@@ -8,7 +8,6 @@ import numpy as np
 from sltmle.arrays import Indices, Matrix, Vector
 from sltmle.errors import InputError
 from sltmle.identity import derive_seed
-from sltmle.learners.candidates import Candidate
 from sltmle.learners.contract import Training
 from sltmle.learners.ensemble import Ensemble, Stack, StackedModel, fold_splits
 from sltmle.learners.fitting import Fitter
@@ -60,12 +59,9 @@ def make_fitter(training: Training, seed: int, threads: int) -> Fitter:
     )
 
 
-def check_suited(candidates: tuple[Candidate, ...], metalearner: str, training: Training) -> None:
-    """Refuse, before any work, what cannot suit these data."""
+def check_metalearner(metalearner: str, training: Training) -> None:
     if METALEARNERS[metalearner].binary_only and not training.binary:
         raise InputError(f"the metalearner {metalearner!r} needs a binary outcome; use nnls")
-    for candidate in candidates:
-        candidate.learner.check(training.columns, training.binary)
 
 
 def discrete_choice(stack: Stack) -> int:

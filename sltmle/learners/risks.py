@@ -17,7 +17,7 @@ def squared_error(predictions: Vector, y: Vector, weights: Vector) -> Vector:
 def log_loss(predictions: Vector, y: Vector, weights: Vector) -> Vector:
     """Minus the log-likelihood. A confident miss costs much, but not infinitely much."""
     chance_of_observed = np.where(y == 1, predictions, 1 - predictions)
-    return -np.log(chance_of_observed.clip(1e-15, 1))
+    return np.asarray(-np.log(chance_of_observed.clip(1e-15, 1)))
 
 
 def rank_loss(predictions: Vector, y: Vector, weights: Vector) -> Vector:

@@ -38,7 +38,7 @@ from sltmle.learners.prediction import (
     DEFAULT_FOLDS,
     FoldRule,
     Prediction,
-    check_suited,
+    check_metalearner,
     discrete_choice,
     make_fitter,
 )
@@ -201,7 +201,7 @@ class SuperLearner(BaseEstimator):  # type: ignore[misc]
         self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None, groups: ArrayLike | None
     ) -> Prediction:
         for earlier in ("_model", "classes_"):
-            vars(self).pop(earlier, None)
+            self.__dict__.pop(earlier, None)
         x, columns = self._learn_columns(X, y)
         outcome = self._learn_outcome(y)
         check_consistent_length(x, outcome, groups)
@@ -211,7 +211,9 @@ class SuperLearner(BaseEstimator):  # type: ignore[misc]
         group_codes = None if groups is None else _codes(groups, "groups", sort=False)
         training = Training(x, outcome, weights, hasattr(self, "classes_"), columns, group_codes)
         candidates, metalearner = _candidates(self.library), metalearner_name(self.metalearner)
-        check_suited(candidates, metalearner, training)
+        check_metalearner(metalearner, training)
+        for candidate in candidates:
+            candidate.learner.check(columns, training.binary)
         seed = self.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31)
@@ -263,8 +265,8 @@ class SuperLearner(BaseEstimator):  # type: ignore[misc]
             x = validate_data(self, X, reset=False, dtype=np.float64, order="C")
         else:
             validate_data(self, X, reset=False, skip_check_array=True)
-            frame = pd.DataFrame(X).set_axis(list(self._encoding.levels), axis=1)
-            x = self._encoding.matrix(frame)
+            frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X, dtype=object))
+            x = self._encoding.matrix(frame.set_axis(list(self._encoding.levels), axis=1))
         return self._model.predict(x)
 
 
@@ -287,7 +289,7 @@ def _codes(labels: ArrayLike, name: str, sort: bool) -> Indices:
     codes = pd.factorize(column_or_1d(labels), sort=sort)[0]
     if codes.min() < 0:
         raise InputError(f"{name} has a missing value at position {codes.argmin()}")
-    return codes.astype(np.int64)
+    return np.asarray(codes, dtype=np.int64)
 
 
 def _folds_of_splits(cv: object, training: Training) -> Indices:

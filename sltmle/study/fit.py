@@ -18,7 +18,7 @@ from sltmle.learners.prediction import (
     DEFAULT_FOLDS,
     FoldRule,
     Prediction,
-    check_suited,
+    check_metalearner,
     discrete_choice,
     make_fitter,
 )
@@ -90,6 +90,9 @@ def choose_libraries(
     """The libraries and the seed. `learners` and `options` stand in for those of `config`."""
     given = {key: value for key, value in options.items() if value is not None}
     override = SuperLearnerOptions.parse(given).model_dump(include=set(given))
+    if "metalearner" in override:
+        # Here, so that a mistake in an argument is not blamed on a line of the file.
+        check_metalearner(override["metalearner"], training)
     named = None if learners is None else {"library": list(learners)}
 
     def checked(settings: Config) -> tuple[list[Library], int]:
@@ -99,8 +102,11 @@ def choose_libraries(
         if not libraries:
             raise InputError("no library has learners for the outcome", ("libraries",))
         for library in libraries:
-            with under("libraries", library.name):
-                check_suited(library.learners["outcome"], library.options.metalearner, training)
+            with under(*library.origins["metalearner",]):
+                check_metalearner(library.options.metalearner, training)
+            for candidate in library.learners["outcome"]:
+                with under(*library.origins["outcome", candidate]):
+                    candidate.learner.check(training.columns, training.binary)
         return libraries, settings.seed
 
     settings = Config.parse({"super_learner": {"folds": DEFAULT_FOLDS}})
@@ -143,6 +149,8 @@ def _fit(library: Library, prediction: Prediction, data: FitData, whole: bool) -
     if data.new is not None:
         model, stack = prediction.refit()
         predictions = model.predict(data.new)
+        # A linear learner or metalearner can step outside [0, 1].
+        predictions = predictions.clip(0, 1) if data.training.binary else predictions
     return LibraryFit(
         library.name,
         library.options,

@@ -1,6 +1,7 @@
 """Support vector machines."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal
 
@@ -9,6 +10,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from sltmle.arrays import Matrix, Vector
 from sltmle.learners.contract import Learner, Model, Training
+from sltmle.learners.families.mean import Mean
 from sltmle.learners.folds import random_folds
 from sltmle.learners.regression import fit_regression
 from sltmle.learners.scikit import ScikitEstimator, StandardisedModel, Standardiser, fit_scikit
@@ -45,10 +47,8 @@ class Svm(Learner):
 
     def fit(self, training: Training) -> Model:
         standardiser = Standardiser.of(training)
-        training = standardiser.training(training)
-        if training.binary:
-            return StandardisedModel(self._calibrated(training), standardiser)
-        return StandardisedModel(fit_scikit(self._engine(training), training), standardiser)
+        fit = self._calibrated if training.binary else self._regression
+        return StandardisedModel(fit(standardiser.training(training)), standardiser)
 
     def _calibrated(self, training: Training) -> Model:
         """Platt's probabilities: a logistic curve through out-of-fold decision values."""
@@ -59,35 +59,43 @@ class Svm(Learner):
         for fold in range(count):
             others = training.rows(np.flatnonzero(folds != fold))
             if np.ptp(others.y):
-                machine = fit_scikit(self._engine(others), others).estimator
+                machine = self._classifier(others)
                 decisions[folds == fold, 0] = machine.decision_function(training.x[folds == fold])
         # Targets short of 0 and 1 keep the curve finite where the classes are separated.
-        events, others_count = y.sum(), len(y) - y.sum()
-        targets = np.where(y == 1, (events + 1) / (events + 2), 1 / (others_count + 2))
+        events = y.sum()
+        targets = np.where(y == 1, (events + 1) / (events + 2), 1 / (len(y) - events + 2))
         calibration = fit_regression(
             np.vstack([decisions, decisions]),
             np.repeat([1.0, 0.0], len(y)),
             np.concatenate([weights * targets, weights * (1 - targets)]),
             binary=True,
         )
-        machine = fit_scikit(self._engine(training), training).estimator
-        return CalibratedMachine(machine, calibration)
+        if calibration.slopes[0] <= 0:
+            # The machine has learned nothing, and a falling curve would turn it upside down.
+            return Mean().fit(training)
+        return CalibratedMachine(self._classifier(training), calibration)
 
-    def _engine(self, training: Training) -> ScikitEstimator:
-        from sklearn.svm import SVC, SVR, NuSVC, NuSVR
+    def _classifier(self, training: Training) -> ScikitEstimator:
+        from sklearn.svm import SVC, NuSVC
 
-        kernel = {
+        if self.type_class == "nu-classification":
+            # There is no solution if nu is over twice the rarer class's share, or no margin exists.
+            with suppress(ValueError):
+                return fit_scikit(NuSVC(nu=self.nu, **self._kernel), training).estimator
+        return fit_scikit(SVC(C=self.cost, **self._kernel), training).estimator
+
+    def _regression(self, training: Training) -> Model:
+        from sklearn.svm import SVR, NuSVR
+
+        if self.type_reg == "eps-regression":
+            return fit_scikit(SVR(C=self.cost, epsilon=self.epsilon, **self._kernel), training)
+        return fit_scikit(NuSVR(C=self.cost, nu=self.nu, **self._kernel), training)
+
+    @property
+    def _kernel(self) -> dict[str, object]:
+        return {
             "kernel": _LIBSVM_KERNELS.get(self.kernel, self.kernel),
             "degree": self.degree,
             "coef0": self.coef0,
             "gamma": self.gamma or "auto",
         }
-        if not training.binary and self.type_reg == "eps-regression":
-            return SVR(C=self.cost, epsilon=self.epsilon, **kernel)
-        if not training.binary:
-            return NuSVR(C=self.cost, nu=self.nu, **kernel)
-        if self.type_class == "C-classification":
-            return SVC(C=self.cost, **kernel)
-        # No solution exists for nu above twice the rarer class's share.
-        share = np.average(training.y, weights=training.weights)
-        return NuSVC(nu=min(self.nu, 1.8 * min(share, 1 - share)), **kernel)

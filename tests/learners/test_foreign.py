@@ -1,0 +1,103 @@
+import pickle
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from sltmle.errors import InputError
+from sltmle.learners.candidates import Candidate, parse_candidates
+from sltmle.learners.families.foreign import parse_foreign, wrap_estimator
+from tests.learners.test_every_learner import ordinary
+
+MLP = "sklearn.neural_network.MLPClassifier"
+FOREST = "sklearn.ensemble.ExtraTreesRegressor"
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "message"),
+    [
+        ("subprocess.Popen", {}, "standard library"),
+        ("sklearn.svm._classes.SVR", {}, "private"),
+        ("sltmle.__main__.main", {}, "private"),
+        ("sklearn.svm.SVR()", {}, "no class name"),
+        ("no_such_package.Model", {}, "cannot import no_such_package"),
+        ("sklearn.linear_model.Rigde", {}, "did you mean 'Ridge'"),
+        ("numpy.save", {}, "not an estimator"),
+        ("sklearn.preprocessing.StandardScaler", {}, "not an estimator"),
+        ("sklearn.cluster.KMeans", {}, "neither a classifier nor a regressor"),
+        ("sklearn.svm.LinearSVC", {}, "no probabilities"),
+        ("sklearn.ensemble.VotingRegressor", {}, "missing 1 required"),
+        ("sklearn.pipeline.Pipeline", {"memory": "cache"}, "could reach files"),
+        ("lightgbm.LGBMRegressor", {"output_model": "model"}, "unknown parameter"),
+        (MLP, {"solver": "a/b"}, "plain word"),
+        (MLP, {"alpah": 1}, "did you mean 'alpha'"),
+        (MLP, {"activation": "rleu"}, "did you mean 'relu'"),
+        (MLP, {"alpha": -1}, "must be a float in the range"),
+        (FOREST, {"n_jobs": -1}, "one thread"),
+    ],
+)
+def test_a_mistake_is_refused_when_the_config_is_read(name, parameters, message):
+    with pytest.raises(InputError, match=message) as raised:
+        parse_foreign(name, parameters)
+    assert raised.value.key[: len(parameters)] == tuple(parameters)
+
+
+def test_the_standard_library_is_not_even_imported():
+    with pytest.raises(InputError):
+        parse_foreign("this.Model", {})
+    assert "this" not in sys.modules
+
+
+def test_a_class_that_is_no_estimator_is_never_called(tmp_path):
+    with pytest.raises(InputError, match="not an estimator"):
+        parse_foreign("joblib.Memory", {"location": str(tmp_path / "made")})
+    assert not (tmp_path / "made").exists()
+
+
+@pytest.mark.parametrize(("name", "binary"), [(MLP, False), (FOREST, True)])
+def test_the_wrong_kind_for_the_outcome_is_refused(name, binary):
+    with pytest.raises(InputError, match="variable needs a"):
+        parse_foreign(name, {}).check((), binary)
+
+
+def test_defaults_stay_out_of_the_identity_and_a_grid_crosses():
+    entry = {"learner": MLP, "activation": "relu", "tune": {"alpha": [0.0001, 0.01]}}
+    candidates = pickle.loads(pickle.dumps(parse_candidates([entry, MLP])))
+    assert [candidate.label for candidate in candidates] == [MLP, f"{MLP}(alpha=0.01)"]
+
+
+def test_instances_differ_by_their_inner_parameters():
+    pipelines = [make_pipeline(StandardScaler(), Ridge(alpha)) for alpha in (1, 1, 2)]
+    first, same, other = (Candidate(wrap_estimator(pipeline)) for pipeline in pipelines)
+    assert first == same != other
+
+
+def test_the_seed_decides_the_fit():
+    training, _ = ordinary(50, False)
+    learner = parse_foreign(FOREST, {"n_estimators": 3, "max_depth": 2})
+    first, same, other = (
+        learner.fit(replace(training, seed=seed)).predict(training.x) for seed in (1, 1, 2)
+    )
+    assert np.array_equal(first, same)
+    assert not np.array_equal(first, other)
+
+
+@pytest.mark.parametrize("name", ["lightgbm.LGBMClassifier", "xgboost.XGBClassifier"])
+def test_a_boosting_library_gets_one_thread_and_prints_nothing(name, capfd):
+    model = parse_foreign(name, {"n_estimators": 3}).fit(ordinary(50, True)[0])
+    assert model.estimator.n_jobs == 1
+    assert capfd.readouterr().out == ""
+
+
+def test_weights_are_repeats_or_an_error_where_the_estimator_takes_none():
+    training, _ = ordinary(30, False)
+    learner = wrap_estimator(make_pipeline(Ridge()))
+    weights = np.arange(30) % 3 + 1.0
+    found = learner.fit(replace(training, weights=weights)).predict(training.x)
+    assert found == pytest.approx(Ridge().fit(training.x, training.y, weights).predict(training.x))
+    with pytest.raises(InputError, match="takes no sample weights"):
+        learner.fit(replace(training, weights=weights / 2))
