@@ -6,7 +6,7 @@ from sltmle.errors import InputError
 
 MAX_NAME_BYTES = 100
 #: What a study's folder holds beside its libraries.
-_TAKEN = ("study.sqlite", "study.lock", "summary.csv", "report.html", "figures")
+_TAKEN = ("study.sqlite", "summary.csv", "report.html", "figures")
 
 
 def check_name(name: str) -> str:
