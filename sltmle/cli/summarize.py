@@ -49,6 +49,7 @@ def summarize(
     from sltmle.report.summarize import summarize as summarized
     from sltmle.report.tables import printable, render_table
     from sltmle.report.terminal import as_text
+    from sltmle.report.views import brief_table
     from sltmle.report.write import PAGE, TABLE, write_report
 
     paths = paths or [Path("results")]
@@ -56,7 +57,8 @@ def summarize(
     if format is Format.table:
         print(as_text(summary, compared=against is not None), end="", flush=True)
     else:
-        print(render_table(summary.table, format), end="", flush=True)
+        table = summary.table if format is Format.csv else brief_table(summary, against is not None)
+        print(render_table(table, format), end="", flush=True)
         for note in summary.notes:
             print(printable(note), file=sys.stderr)
     in_place = format is Format.table and len(paths) == 1 and paths[0].is_dir()

@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from sltmle.report import changes
@@ -26,15 +25,19 @@ class Cause(NamedTuple):
 
 def find_causes(found: Symptoms, design: Design) -> list[Cause]:
     """Every supported cause, the most costly first."""
-    finders = (_overfitting, _leak, _covariates, _learners, _population, _known_propensity, _design)
-    causes = [cause for finder in finders if (cause := finder(found, design))]
-    if found.misshapen and not _explain_width(causes):
-        causes += _last_resorts(found, design)
-    return sorted(causes, key=lambda cause: -cause.cost)
-
-
-def _explain_width(causes: Iterable[Cause]) -> bool:
-    return any(cause.name not in ("covariates", "population") for cause in causes)
+    over = found.coverage > found.case.level
+    of_bias = [finder(found, design) for finder in (_covariates, _population)]
+    of_width = [finder(found, design) for finder in (_overfitting, _leak, _ipw, _design)]
+    (of_bias if over else of_width).append(_learners(found, design))
+    if found.misshapen and not any(of_width):
+        of_width = [_last_resort(found, design)]
+    # A bias cannot raise coverage. It is named last, as what narrower intervals would lay bare.
+    groups = (of_width, of_bias) if over else (of_width + of_bias,)
+    causes: dict[str, Cause] = {}
+    for group in groups:
+        for cause in sorted(filter(None, group), key=lambda cause: -cause.cost):
+            causes.setdefault(cause.name, cause)
+    return list(causes.values())
 
 
 def _overfits(found: Symptoms) -> bool:
@@ -197,7 +200,7 @@ def _population(found: Symptoms, design: Design) -> Cause | None:
     return Cause("population", cost, sentence, (changes.FRESH_DRAWS,))
 
 
-def _known_propensity(found: Symptoms, design: Design) -> Cause | None:
+def _ipw(found: Symptoms, design: Design) -> Cause | None:
     options = design.estimator.options
     if options["estimator"] != "ipw" or options.get("bootstrap") or not found.too_wide:
         return None
@@ -240,18 +243,18 @@ def _overlap(found: Symptoms, design: Design, cost: float, proof: str = "") -> C
     return Cause("overlap", cost, sentence, advice or (changes.more_rows(design),))
 
 
-def _last_resorts(found: Symptoms, design: Design) -> list[Cause]:
+def _last_resort(found: Symptoms, design: Design) -> Cause | None:
     """For intervals of the wrong width that no stronger evidence explains."""
     poor = any(found.excess_risk(model) >= _POOR_FIT for model in MODELS)
     bound_bites = found.too_narrow and found.case.typical("bounded_share") >= 0.1
     if found.weak_overlap and (bound_bites or not poor):
-        return [_overlap(found, design, found.width_cost)]
+        return _overlap(found, design, found.width_cost)
     if not poor:
-        return []
+        return None
     sentence = (
         f"The learners miss the true functions: {_distances(found)}, and the SE is right only "
         "where both are near the truth."
     )
     if not math.isnan(found.oracle_coverage):
         sentence += f" The true ones cover {percent(found.oracle_coverage)} on the same data."
-    return [_for_learners(design, found.width_cost, sentence)]
+    return _for_learners(design, found.width_cost, sentence)

@@ -86,9 +86,17 @@ def _shortfall(found: Symptoms) -> str:
     uneven = found.misshapen and not found.se_is_wrong and found.se_ratio > 0.97
     width = "uneven SEs or estimates that are not normal" if uneven else "the SE"
     points = [round(100 * share, 1) for share in (total, of_bias)]
+    parts = (
+        ("bias's", of_bias, found.matters(found.bias)),
+        ("SE's", total - of_bias, found.misshapen),
+    )
+    doubtful = [name for name, share, shown in parts if share >= found.least and not shown]
+    doubt = "Each part" if len(doubtful) == 2 else f"The {''.join(doubtful)} part"
     return (
         f"Of the {points[0]:.1f} points short of {level_text(found.case.level)}, {points[1]:.1f} "
         f"come from {bias} and {points[0] - points[1]:.1f} from {width}{_se_against_spread(found)}."
+        + f" {doubt} may be Monte Carlo error."
+        * bool(doubtful)
     )
 
 

@@ -51,14 +51,16 @@ def export_study(folder: Path) -> None:
     """Write the files of every library that the study's config last described."""
     results = read_recorded(folder)
     assert results.provenance is not None
-    learners = results.read_learners()
-    for library in results.provenance.description.libraries:
-        home = folder / library.name
-        _write_csv(
-            home / LEARNERS, learners.loc[learners["library"] == library.name, _LEARNER_COLUMNS]
-        )
+    libraries = results.provenance.description.libraries
+    for library in libraries:
         cases = [case for case in results.cases if case.names.library == library.name]
-        _export_library(home, cases, _parameters(results.provenance, library, cases))
+        parameters = _parameters(results.provenance, library, cases)
+        _export_library(folder / library.name, cases, parameters)
+    # Read last, so that the largest table is not in memory while the others are written.
+    learners = results.read_learners()
+    for library in libraries:
+        own = learners.loc[learners["library"] == library.name, _LEARNER_COLUMNS]
+        _write_csv(folder / library.name / LEARNERS, own)
 
 
 def _export_library(home: Path, cases: Sequence[Case], parameters: pd.DataFrame) -> None:

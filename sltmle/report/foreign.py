@@ -7,16 +7,21 @@ from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
-from sltmle.arrays import Mask, Vector
-from sltmle.errors import InputError, SltmleError, unknown
+from sltmle.arrays import Vector
+from sltmle.errors import InputError, unknown
 from sltmle.estimators.estimands import ESTIMANDS
 from sltmle.estimators.inference import wald_interval
 from sltmle.identity import canonical
 from sltmle.report.results import Case, Names, Results, positions
+from sltmle.report.wording import listed
 from sltmle.tables.read import read_table
 
 _BLOG_FILE = re.compile(r"tmle_iterations(.*)\.csv")
+_KEYS = ("scenario", "library", "estimator", "estimand")
+#: Columns that may take few values without being what the study varies.
+_OUTCOMES = ("ate", "estimate", "se", "ci_lower", "ci_upper", "covers_truth", "error", "iteration")
 
 
 def holds_estimates(path: Path) -> bool:
@@ -37,18 +42,18 @@ def read_foreign(
     notes: list[str] = []
     for file, label in zip(files, labels, strict=True):
         table = read_table(file).rename(columns=str.lower)
-        if len(files) > 1 and "library" in table:
-            table["library"] = label + ": " + table["library"].map(_as_name)
         try:
-            found = list(_cases(_File(file, table, truth, level), name, label))
+            table = _with_numbers(_with_names(table, label, alone=len(files) == 1))
+            table["truth"] = _truths(file, table["truth"], truth)
+            blocks = {key: table.iloc[at] for key, at in positions(table, list(_KEYS)).items()}
+            cases += [_case(Names(name, *key), block, level) for key, block in blocks.items()]
         except InputError as error:
             raise InputError(f"{file}: {error}") from None
-        if any(len(np.unique(case.iteration)) < len(case.iteration) for case in found):
+        if signs := dict.fromkeys(sign for block in blocks.values() for sign in _mixture(block)):
             notes.append(
-                f"{file.name} repeats iteration numbers, and all its rows are pooled. Columns "
-                "named scenario, library, estimator and estimand would keep them apart."
+                f"{file.name} may hold several sets of results, which are pooled: {listed(signs)}. "
+                f"Columns named {listed(_KEYS)} keep them apart."
             )
-        cases += found
     return Results(name, cases, notes=tuple(notes))
 
 
@@ -56,107 +61,101 @@ def _label(file: Path) -> str:
     return file.resolve().parent.name if file.name == "tmle_iterations.csv" else file.stem
 
 
-def _as_name(cell: object) -> str:
-    return str(canonical(cell))
+def _with_names(table: pd.DataFrame, label: str, alone: bool) -> pd.DataFrame:
+    if table.columns.has_duplicates:
+        raise InputError("two columns differ only in capitals; rename one")
+    if "estimator" not in table:
+        table = table.rename(columns={"method": "estimator"})
+    named = table.copy()
+    for key, default in zip(_KEYS, ("", label, "", "ate"), strict=True):
+        cells = table[key].astype(object).fillna(default) if key in table else None
+        # A scenario numbered 1 has been read as 1.0.
+        named[key] = default if cells is None else [str(canonical(cell)) for cell in cells]
+    if "library" in table and not alone:
+        named["library"] = f"{label}: " + named["library"]
+    return named.assign(estimand=named["estimand"].str.lower())
 
 
-class _File:
-    """A file's columns as numbers, with what the caller and the files beside it add."""
-
-    def __init__(
-        self, path: Path, table: pd.DataFrame, truth: float | None, level: float | None
-    ) -> None:
-        if table.columns.has_duplicates:
-            raise InputError("two columns differ only in capitals; rename one")
-        if "se" not in table or not {"ate", "estimate"} & set(table):
-            found = ", ".join(table.columns[:20])
-            raise InputError(f"needs the columns `ate` or `estimate`, and `se`; it has {found}")
-        self.path, self.table, self.level = path, table, level
-        self.estimate = self.numbers("estimate" if "estimate" in table else "ate")
-        self.se = self.numbers("se")
-        self.refuse(self.se < 0, "a standard error cannot be negative")
-        self.given_truth = self.beside("tmle_summary", "true_ATE") if truth is None else truth
-
-    def numbers(self, name: str) -> Vector:
-        if name not in self.table:
-            return np.full(len(self.table), np.nan)
-        values = pd.to_numeric(self.table[name], errors="coerce").to_numpy(float)
-        self.refuse(
-            np.isnan(values) & self.table[name].notna().to_numpy(), f"`{name}` is no number"
-        )
-        return np.where(np.isfinite(values), values, np.nan)
-
-    def refuse(self, wrong: Mask, message: str) -> None:
-        if wrong.any():
-            raise InputError(f"line {self.table.index[wrong][0]}: {message}")
-
-    def beside(self, stem: str, row: str) -> float:
-        """A number from one of the files that the blog's script writes with this one, or NaN."""
-        match = _BLOG_FILE.fullmatch(self.path.name)
-        path = self.path.with_name(f"{stem}{match[1]}.csv") if match else None
-        if path is None or not path.is_file():
-            return np.nan
-        table = read_table(path)
-        if "value" not in table:
-            raise SltmleError(f"{path} should have the column `value`")
-        values = pd.to_numeric(table["value"][table.iloc[:, 0] == row], errors="coerce")
-        return float(values.iloc[0]) if len(values) else np.nan
+def _with_numbers(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with every column that is judged, as finite numbers or NaN."""
+    if "se" not in table or not {"ate", "estimate"} & set(table):
+        found = ", ".join(table.columns.drop(list(_KEYS))[:20])
+        raise InputError(f"needs the columns `ate` or `estimate`, and `se`; it has {found}")
+    source = "estimate" if "estimate" in table else "ate"
+    for name in (source, "se", "ci_lower", "ci_upper", "truth"):
+        given = table.get(name, pd.Series(np.nan, table.index))
+        values = pd.to_numeric(given, errors="coerce")
+        _refuse(values.isna() & given.notna(), f"`{name}` is no number")
+        table["estimate" if name == source else name] = values.where(np.isfinite(values))
+    _refuse(table["se"] < 0, "a standard error cannot be negative")
+    _refuse(table["ci_lower"] > table["ci_upper"], "`ci_lower` is above `ci_upper`")
+    return table
 
 
-def _cases(file: _File, study: str, library: str) -> Iterator[Case]:
-    table = file.table
-    if table.empty:
-        raise InputError("has no rows")
-    defaults = {"scenario": "", "library": library, "estimator": "", "estimand": "ate"}
-    given = table if "estimator" in table else table.rename(columns={"method": "estimator"})
-    keys = pd.DataFrame(
-        {
-            key: given[key].astype(object).fillna(default).map(_as_name)
-            if key in given
-            else default
-            for key, default in defaults.items()
-        },
-        table.index,
-    )
-    keys["estimand"] = keys["estimand"].str.lower()
-    truths, lower, upper = (file.numbers(name) for name in ("truth", "ci_lower", "ci_upper"))
-    iteration = pd.to_numeric(table.get("iteration", pd.Series(np.nan, table.index)), "coerce")
-    for key, at in positions(keys, list(defaults)).items():
-        names = Names(study, *key)
-        if names.estimand not in ESTIMANDS:
-            raise InputError(unknown("estimand", names.estimand, ESTIMANDS))
-        ratio = ESTIMANDS[names.estimand].ratio
-        truth = _truth(file.given_truth, truths[at])
-        estimate, se, limits = file.estimate[at], file.se[at], (lower[at], upper[at])
-        if ratio and (truth <= 0 or (estimate <= 0).any()):
-            raise InputError(f"`{names.estimand}` must be a ratio above 0, with the SE of its log")
-        if np.isnan(limits).all():
-            level = file.level or 0.95
-            limits = wald_interval(estimate, se, level, ratio)
-        else:
-            level = file.level or _implied_level(np.log(limits) if ratio else np.array(limits), se)
-        numbered = iteration.iloc[at]
-        order = numbered.to_numpy(np.int64) if numbered.notna().all() else np.arange(len(at)) + 1
-        error = np.where(np.isnan(estimate), "the file has no estimate", "").astype(object)
-        seconds = file.beside("simulation_parameters", "runtime_seconds")
-        yield Case(names, truth, level, order, estimate, se, *limits, error, seconds=seconds)
+def _refuse(wrong: "pd.Series[bool]", message: str) -> None:
+    if wrong.any():
+        raise InputError(f"line {wrong.idxmax()}: {message}")
 
 
-def _truth(given: float, column: Vector) -> float:
-    known = np.unique(column[~np.isnan(column)]) if np.isnan(given) else np.array([given])
-    if len(known) == 0:
+def _truths(
+    file: Path, column: "pd.Series[float]", given: float | None
+) -> "pd.Series[float] | float":
+    """The caller's truth, or the file's own, or that in the blog's summary beside it."""
+    if given is not None and column.nunique() > 1:
+        raise InputError("`truth` takes several values, so --truth cannot be one")
+    if given is not None or column.notna().any():
+        return column if given is None else given
+    match = _BLOG_FILE.fullmatch(file.name)
+    if match and (beside := file.with_name(f"tmle_summary{match[1]}.csv")).is_file():
+        summary = read_table(beside)
+        if {"metric", "value"} <= set(summary):
+            found = pd.to_numeric(summary["value"][summary["metric"] == "true_ATE"], "coerce")
+            if found.nunique() == 1:
+                return float(found.max())
+    return np.nan
+
+
+def _case(names: Names, block: pd.DataFrame, level: float | None) -> Case:
+    if names.estimand not in ESTIMANDS:
+        raise InputError(unknown("estimand", names.estimand, ESTIMANDS))
+    if block["truth"].nunique() == 0:
         raise InputError("the true value is not known; give it with --truth")
-    if len(known) > 1:
+    if block["truth"].nunique() > 1:
         raise InputError("`truth` varies; add a column `scenario` that tells the rows apart")
-    return float(known[0])
+    truth, ratio = float(block["truth"].max()), ESTIMANDS[names.estimand].ratio
+    estimate, se, lower, upper = block[["estimate", "se", "ci_lower", "ci_upper"]].to_numpy(float).T
+    if ratio and (truth <= 0 or (estimate <= 0).any() or (lower <= 0).any()):
+        raise InputError(f"`{names.estimand}` must be a ratio above 0, with the SE of its log")
+    if np.isnan(upper - lower).all():
+        level = level or 0.95
+        lower, upper = wald_interval(estimate, se, level, ratio)
+    level = level or _implied_level(np.log(upper / lower) if ratio else upper - lower, se)
+    order = np.arange(1, len(block) + 1)
+    if (
+        "iteration" in block
+        and is_numeric_dtype(block["iteration"])
+        and not block["iteration"].hasnans
+    ):
+        order = block["iteration"].to_numpy(np.int64)
+    error = np.where(np.isnan(estimate), "the file has no estimate", "").astype(object)
+    return Case(names, truth, level, order, estimate, se, lower, upper, error)
 
 
-def _implied_level(limits: Vector, se: Vector) -> float:
+def _implied_level(widths: Vector, se: Vector) -> float:
     """The level of intervals that are a fixed number of SEs wide; 95% for any others."""
-    usable = (se > 0) & np.isfinite(limits).all(axis=0)
-    widths = (limits[1] - limits[0])[usable] / (2 * se[usable])
-    if len(widths) == 0 or widths.min() <= 0 or np.ptp(widths) > 0.01:
+    usable = (se > 0) & (widths > 0)
+    reach = widths[usable] / (2 * se[usable])
+    if len(reach) == 0 or np.ptp(np.quantile(reach, [0.25, 0.75])) > 0.02:
         return 0.95
-    level = 2 * NormalDist().cdf(float(np.median(widths))) - 1
+    level = 2 * NormalDist().cdf(float(np.median(reach))) - 1
     # Two SEs, or a t quantile, are ways to ask for 95%.
-    return 0.95 if 0.945 < level < 0.97 else min(round(level, 3), 0.999)
+    return 0.95 if 0.945 < level < 0.97 else min(max(round(level, 2 + (level > 0.97)), 0.01), 0.999)
+
+
+def _mixture(block: pd.DataFrame) -> Iterator[str]:
+    """Signs that rows which are pooled come from different settings."""
+    if "iteration" in block and block["iteration"].duplicated().any():
+        yield "it repeats iteration numbers"
+    for name in block.columns.difference(list(_OUTCOMES), sort=False):
+        if 1 < block[name].nunique() <= min(len(block) // 5, 20):
+            yield f"`{name}` takes a few values"

@@ -20,6 +20,23 @@ from sltmle.report.verdict import Verdict
 from sltmle.report.wording import counted, listed, number
 
 _MEASURES_A_TABLE = 5
+_DIAGNOSTICS = (
+    {
+        "outcome_risk_in_sample": "Q's risk in sample",
+        "outcome_risk_out_of_fold": "Q's risk out of fold",
+        "outcome_risk_true": "Risk of the true Q",
+        "outcome_error": "Q's RMS error",
+        "remainder": "Remainder",
+    },
+    {
+        "treatment_risk_in_sample": "g's risk in sample",
+        "treatment_risk_out_of_fold": "g's risk out of fold",
+        "treatment_risk_true": "Risk of the true g",
+        "treatment_error": "g's RMS error",
+        "bounded_share": "Share bounded",
+        "leaked_share": "Share leaked",
+    },
+)
 #: What is said of one row, and of several.
 _TALLY = {
     Verdict.COVERS: ("covers", "cover"),
@@ -69,6 +86,8 @@ def _full_tables(setting: views.Setting) -> Iterator[pd.DataFrame]:
     for start in range(0, len(names), _MEASURES_A_TABLE):
         yield views.measures_table(setting, names[start : start + _MEASURES_A_TABLE])
     yield views.comparison_table(setting)
+    for labels in _DIAGNOSTICS:
+        yield views.diagnostics_table(setting, labels)
 
 
 def _learners_table(study: Results) -> pd.DataFrame:

@@ -47,7 +47,7 @@ class Summary:
         taken = {*fixed.columns, "ate", "estimate", "se"}
         settings = pd.DataFrame([parameter_columns(row.case.design, taken) for row in self.rows])
         table = pd.concat([fixed.iloc[:, :5], settings, fixed.iloc[:, 5:]], axis=1)
-        whole = [name for name in ("n", "planned", "pairs", "replicates_needed") if name in table]
+        whole = table.columns.intersection(["n", "planned", "pairs", "replicates_needed"])
         return table.astype(dict.fromkeys(whole, "Int64"))
 
 
@@ -79,7 +79,8 @@ def varying(cases: Sequence[Case], *keys: str) -> list[str]:
 def label(case: Case, keys: Sequence[str]) -> str:
     # A study of one library often bears that library's name.
     unsaid = "study" if case.names.study == case.names.library else None
-    return ", ".join(filter(None, (getattr(case.names, key) for key in keys if key != unsaid)))
+    names = case.names._replace(estimand=case.names.estimand.upper())
+    return ", ".join(filter(None, (getattr(names, key) for key in keys if key != unsaid)))
 
 
 def _cautions(study: Results) -> Iterator[str]:

@@ -60,8 +60,8 @@ def shown(value: object) -> str:
 
 
 def holds_numbers(cells: list[str]) -> bool:
-    """Whether a column reads as numbers, such as `-0.02`, `<0.001` or `95.1% (0.7)`."""
-    return all(re.fullmatch(r"[-+<>\d.,e%() ]*|-?inf", cell) for cell in cells)
+    """Whether a column reads as numbers, such as `-0.02`, `<0.001`, `95.1% (0.7)` or `2 min`."""
+    return all(re.fullmatch(r"[-+<>\d.,e%() ]*( s| min| h)?|-?inf", cell) for cell in cells)
 
 
 def _guarded(value: object) -> object:

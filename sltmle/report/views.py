@@ -8,6 +8,7 @@ import pandas as pd
 
 from sltmle.report.measures import MEASURES, Measured, counts
 from sltmle.report.paired import data_key
+from sltmle.report.results import Names
 from sltmle.report.summary import Row, Summary, label, varying
 from sltmle.report.wording import decimals_for, duration, level_text, number, percent
 
@@ -88,6 +89,29 @@ def coverage_table(setting: Setting) -> pd.DataFrame:
     if all(math.isnan(row.case.seconds) for row in rows):
         del columns["time"]
     return pd.DataFrame(columns)
+
+
+def brief_table(summary: Summary, compared: bool) -> pd.DataFrame:
+    """The columns of the tidy table that a paper would show."""
+    columns = [*Names._fields, "replicates", "failed", "truth", "scale", "bias", "empirical_se"]
+    columns += ["mean_se", "coverage", "coverage_mcse", "below", "above", "verdict"]
+    if compared:
+        columns += ["against", "coverage_difference", "coverage_difference_mcse"]
+        columns += ["precision_gain", "precision_gain_mcse"]
+    return summary.table[columns]
+
+
+def diagnostics_table(setting: Setting, labels: dict[str, str]) -> pd.DataFrame:
+    """The means of those of the diagnostics that some row has; empty if there are none."""
+    means = {
+        words: [row.case.typical(name) for row in setting.rows] for name, words in labels.items()
+    }
+    known = {
+        words: [number(value) for value in values]
+        for words, values in means.items()
+        if not all(map(math.isnan, values))
+    }
+    return pd.DataFrame({**setting.labels(setting.rows), **known} if known else {})
 
 
 def measures_table(setting: Setting, names: Sequence[str]) -> pd.DataFrame:

@@ -31,7 +31,7 @@ def duration(seconds: float) -> str:
     for unit, size in (("h", 3600), ("min", 60)):
         if seconds >= 1.5 * size:
             return f"{number(seconds / size, 2)} {unit}"
-    return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{number(seconds, 2)} s"
 
 
 def counted(count: int, noun: str) -> str:

@@ -16,8 +16,6 @@ def blog_files(folder, suffix, truth=1.0, z=1.96):
     pd.DataFrame(rows).to_csv(folder / f"tmle_iterations{suffix}.csv", index=False, quoting=2)
     summary = f'"metric","value"\n"true_ATE",{truth}\n"bias",0.38\n'
     (folder / f"tmle_summary{suffix}.csv").write_text(summary)
-    parameters = '"parameter","value"\n"SL_library","SL.glm, SL.mean"\n"runtime_seconds","90.5"\n'
-    (folder / f"simulation_parameters{suffix}.csv").write_text(parameters)
 
 
 def shares(table):
@@ -29,7 +27,6 @@ def test_each_of_the_blogs_files_takes_the_truth_from_its_own_summary(tmp_path):
     blog_files(tmp_path, "3", truth=-10)
     table = summarize(tmp_path).table
     assert shares(table) == [[0.1, 0.7, 0.2], [0.0, 0.0, 1.0]]
-    assert list(table["seconds"]) == [90.5, 90.5]
 
 
 def test_the_level_is_read_off_the_intervals(tmp_path):
@@ -54,9 +51,16 @@ def test_methods_and_scenarios_in_one_file_are_kept_apart(tmp_path):
     assert found == [["1", "a", 1.0], ["1", "b", 0.0], ["2", "a", 1.0]]
 
 
-def test_repeated_iterations_are_pointed_out(tmp_path):
-    (tmp_path / "all.csv").write_text("iteration,ate,se\n1,0,1\n1,5,1\n")
-    assert "repeats iteration numbers" in summarize(tmp_path, truth=0).notes[0]
+def test_signs_that_several_settings_are_pooled_are_pointed_out(tmp_path):
+    (tmp_path / "all.csv").write_text("iteration,n,ate,se\n" + "1,50,0,1\n1,500,5,1\n" * 5)
+    (note,) = summarize(tmp_path, truth=0).notes
+    assert "it repeats iteration numbers and `n` takes a few values" in note
+
+
+def test_a_files_own_truths_come_before_the_summary_beside_it(tmp_path):
+    blog_files(tmp_path, "")
+    (tmp_path / "tmle_iterations.csv").write_text("ate,se,scenario,truth\n1,1,a,1\n9,1,b,9\n")
+    assert list(summarize(tmp_path).table["truth"]) == [1, 9]
 
 
 @pytest.mark.parametrize(
@@ -66,6 +70,8 @@ def test_repeated_iterations_are_pointed_out(tmp_path):
         ("ate,sd\n1,1\n", 0, "needs the columns `ate` or `estimate`, and `se`; it has ate, sd"),
         ("ate,se\n1,1\nx,1\n", 0, "line 3: `ate` is no number"),
         ("ate,se\n1,-1\n", 0, "line 2: a standard error cannot be negative"),
+        ("ate,se,ci_lower,ci_upper\n1,1,3,-1\n", 0, "line 2: `ci_lower` is above"),
+        ("ate,se,truth\n1,1,0\n1,1,2\n", 0, "--truth cannot be one"),
         ("ate,se\n", 0, "no rows"),
         ("", 0, "empty"),
         ("ate,se,truth\n1,1,0\n1,1,2\n", None, "`truth` varies"),

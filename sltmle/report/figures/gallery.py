@@ -84,7 +84,8 @@ def _by_panel(summary: Summary) -> Iterator[Drawing]:
     yield from _drawings(
         "intervals",
         "Each replicate's interval, sorted by its estimate, with the shares that lie wholly below "
-        f"the truth, cover it, and lie wholly above it. Extreme intervals run off the axis.{note}",
+        "the truth, cover it, and lie wholly above it. Panels of one scenario share an axis, "
+        f"unless one is far wider. Extreme intervals may run off it.{note}",
         partial(panels.sorted_intervals, limits=limits),
         contents,
     )

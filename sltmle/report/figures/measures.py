@@ -82,12 +82,13 @@ def weights_figure(rungs: Sequence[Rung[dict[str, float]]]) -> Canvas:
     weights = np.array([[rung.item.get(model, np.nan) for rung in rungs] for model in models])
     least, most = min(np.nanmin(weights), 0), max(np.nanmax(weights), 1)
     panels = ladder.panels(["Mean weight"] * len(models))
+    gap = 0.012 * len(models) * (most - least)
     for axes, model, own in zip(panels, models, weights, strict=True):
         axes.hlines(ladder.heights, 0, own, color=DARK, lw=7, capstyle="butt")
         for weight, height in zip(own[~np.isnan(own)], ladder.heights[~np.isnan(own)], strict=True):
-            words, backing = f" {weight:z.2f}", {"fc": "white", "ec": "none", "pad": 0}
-            axes.text(max(weight, 0), height, words, va="center", bbox=backing, zorder=1.5)
-        axes.set(xlim=(least, most + 0.075 * len(models) * (most - least)), xticks=[0, 0.5, 1])
+            words, backing = f"{weight:z.2f}", {"fc": "white", "ec": "none", "pad": 0}
+            axes.text(max(weight, 0) + gap, height, words, va="center", bbox=backing, zorder=1.5)
+        axes.set(xlim=(least, most + 7 * gap), xticks=[0, 0.5, 1])
         axes.spines["bottom"].set_bounds(least, most)
         ladder.canvas.text(WIDTH * axes.get_position().x0, 0.15, _MODELS[model], bold=True)
     return ladder.canvas

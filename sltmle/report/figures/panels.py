@@ -1,6 +1,5 @@
 """Figures with a panel of intervals for each row of the summary."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FixedLocator, MaxNLocator
+from matplotlib.ticker import FixedLocator, LogLocator, MaxNLocator
 
 from sltmle.arrays import Indices, Vector
 from sltmle.report.figures.canvas import DARK, INK, LINE_HEIGHT, MIDDLE, PALE, WIDTH, Canvas, folded
@@ -21,7 +20,7 @@ PANELS_A_SHEET = 12
 #: More lines than this in one panel could not be told apart.
 MOST_INTERVALS = 1000
 
-Limits = dict[tuple[object, ...], tuple[float, float]]
+Limits = dict[Case, tuple[float, float]]
 
 _LEFT, _TOP, _RIGHT, _BOTTOM = 0.25, 0.25, 0.15, 0.42
 _TICK_ROOM = 0.5
@@ -46,28 +45,39 @@ class _Intervals(NamedTuple):
 
 
 def shared_limits(rows: Sequence[Row]) -> Limits:
-    """One axis for the rows that answer one question, which a few wild intervals cannot stretch."""
-    limits: Limits = {}
+    """One axis for the rows that answer one question, but for any that would flatten the rest."""
+    groups: dict[tuple[object, ...], list[Case]] = {}
     for row in rows:
-        _, lower, upper = _Intervals.of(row.case)
-        ends = np.concatenate([lower, upper])
-        ends = np.append(ends[np.isfinite(ends)], row.case.target)
-        first, third = np.quantile(ends, [0.25, 0.75])
-        reach = 3 * (third - first)
-        low, high = limits.get(data_key(row.case), (row.case.target, row.case.target))
-        low, high = (
-            min(low, max(ends.min(), first - reach)),
-            max(high, min(ends.max(), third + reach)),
-        )
-        limits[data_key(row.case)] = (float(low), float(high))
-    margins = {key: 0.04 * (high - low) or 1.0 for key, (low, high) in limits.items()}
-    return {key: (low - margins[key], high + margins[key]) for key, (low, high) in limits.items()}
+        groups.setdefault(data_key(row.case), []).append(row.case)
+    limits: Limits = {}
+    for cases in groups.values():
+        ranges = np.array([_range(case) for case in cases])
+        spans = ranges[:, 1] - ranges[:, 0]
+        alike = spans <= 2 * np.median(spans)
+        ranges[alike] = ranges[alike, 0].min(), ranges[alike, 1].max()
+        for case, (low, high) in zip(cases, ranges.tolist(), strict=True):
+            margin = 0.04 * (high - low) or 1.0
+            limits[case] = (low - margin, high + margin)
+    return limits
+
+
+def _range(case: Case) -> tuple[float, float]:
+    """From the truth to the intervals' ends, but for a few wild ones."""
+    _, lower, upper = _Intervals.of(case)
+    ends = np.concatenate([lower, upper, [case.target]])
+    ends = ends[np.isfinite(ends)]
+    first, third = np.quantile(ends, [0.25, 0.75])
+    reach = 3 * (third - first)
+    low, high = max(ends.min(), first - reach), min(ends.max(), third + reach)
+    return min(low, case.target), max(high, case.target)
 
 
 def sorted_intervals(rows: Sequence[Row], limits: Limits) -> Canvas:
     columns = 1 if len(rows) <= PANELS_A_SHEET // 2 else 2
-    height = 1.05 if len(rows) > 2 else 1.8
-    canvas = _grid(rows, columns, height, _sorted_panel, limits, _shares)
+    canvas = _grid(rows, columns, 1.0 if len(rows) > 2 else 1.8, 0.14, _shares)
+    for position, (axes, row) in enumerate(zip(canvas.figure.axes, rows, strict=True)):
+        _sorted_panel(axes, row.case, limits[row.case])
+        axes.tick_params(labelbottom=position + columns >= len(rows))
     canvas.text(WIDTH / 2, canvas.height - 0.1, "Replicates, sorted by estimate (%)", "center")
     canvas.text(0.1, canvas.height / 2, _value_title(rows), "center", upright=True)
     canvas.legend([*_kinds(), Line2D([], [], color=INK, lw=0.9, label="Estimate"), _truth_entry()])
@@ -76,44 +86,42 @@ def sorted_intervals(rows: Sequence[Row], limits: Limits) -> Canvas:
 
 def zip_plot(rows: Sequence[Row], limits: Limits) -> Canvas:
     columns = 2 if len(rows) == 4 else min(len(rows), 3)
-    height = 1.6 if len(rows) > 3 else 2.4
-    canvas = _grid(rows, columns, height, _zip_panel, limits, _coverage)
+    canvas = _grid(rows, columns, 1.5 if len(rows) > 3 else 2.4, 0.32, _coverage)
+    for axes, row in zip(canvas.figure.axes, rows, strict=True):
+        _zip_panel(axes, row.case, limits[row.case])
     canvas.text(WIDTH / 2, canvas.height - 0.1, _value_title(rows), "center")
-    canvas.text(
-        0.1, canvas.height / 2, "Centile of distance from the truth", "center", upright=True
-    )
+    distance = "Centile of distance from the truth"
+    canvas.text(0.1, canvas.height / 2, distance, "center", upright=True)
     level = Line2D([], [], color=INK, lw=0.8, ls=":", label="Nominal level")
     canvas.legend([*_kinds(), _truth_entry(), level])
     return canvas
 
 
 def _grid(
-    rows: Sequence[Row],
-    columns: int,
-    height: float,
-    draw: Callable[[Axes, Case, tuple[float, float], float], None],
-    limits: Limits,
-    subtitle: Callable[[Row], str],
+    rows: Sequence[Row], columns: int, height: float, gap: float, subtitle: Callable[[Row], str]
 ) -> Canvas:
+    """A canvas with titled, empty axes for each of `rows`."""
     cell = (WIDTH - _LEFT - _RIGHT) / columns
     width = cell - _TICK_ROOM
     titles = [folded(row.label, width, bold=True) for row in rows]
-    title_height = LINE_HEIGHT * (max(map(len, titles)) + 1)
-    step = title_height + height + 0.32
-    canvas = Canvas(_TOP + step * math.ceil(len(rows) / columns) + _BOTTOM - 0.22)
+    tops, bottom = [], _TOP - gap
+    for first in range(0, len(rows), columns):
+        lines = 1 + max(map(len, titles[first : first + columns]))
+        tops.append(bottom + gap + LINE_HEIGHT * lines + 0.04)
+        bottom = tops[-1] + height
+    canvas = Canvas(bottom + _BOTTOM)
     for position, (row, title) in enumerate(zip(rows, titles, strict=True)):
-        left = _LEFT + cell * (position % columns) + _TICK_ROOM
-        top = _TOP + step * (position // columns) + title_height + 0.06
+        left, top = _LEFT + cell * (position % columns) + _TICK_ROOM, tops[position // columns]
         canvas.text(left, top - LINE_HEIGHT * (1.2 + len(title) / 2), "\n".join(title), bold=True)
         canvas.text(left, top - LINE_HEIGHT * 0.7, subtitle(row))
-        length = width if draw is _sorted_panel else height
-        draw(canvas.axes(left, top, width, height), row.case, limits[data_key(row.case)], length)
+        canvas.axes(left, top, width, height)
     return canvas
 
 
-def _sorted_panel(axes: Axes, case: Case, limits: tuple[float, float], inches: float) -> None:
+def _sorted_panel(axes: Axes, case: Case, limits: tuple[float, float]) -> None:
     intervals = _Intervals.of(case)
     intervals = intervals.ranked(intervals.estimate)
+    inches = axes.bbox.width / axes.figure.dpi
     for places, ends, colour, weight in _strokes(intervals, case.target, limits, inches):
         axes.plot(places, ends, color=colour, lw=weight)
     dotted = "." if len(intervals.estimate) < 30 else "-"
@@ -123,12 +131,13 @@ def _sorted_panel(axes: Axes, case: Case, limits: tuple[float, float], inches: f
     _value_ticks(axes.yaxis, case, limits)
 
 
-def _zip_panel(axes: Axes, case: Case, limits: tuple[float, float], inches: float) -> None:
+def _zip_panel(axes: Axes, case: Case, limits: tuple[float, float]) -> None:
     _, lower, upper = intervals = _Intervals.of(case)
     # For a Wald interval this ranks by |z|; for any interval, the misses come last.
     with np.errstate(divide="ignore", invalid="ignore"):
         distance = np.abs(case.target - (lower + upper) / 2) / (upper - lower)
     intervals = intervals.ranked(np.nan_to_num(distance, nan=0.0))
+    inches = axes.bbox.height / axes.figure.dpi
     for places, ends, colour, weight in _strokes(intervals, case.target, limits, inches):
         axes.plot(ends, places, color=colour, lw=weight)
     axes.axvline(case.target, color=INK, lw=0.8, ls="--")
@@ -152,7 +161,7 @@ def _strokes(
     places, ends = _centiles(intervals), np.clip([lower, upper], *limits)
     spacing = 72 * inches / len(places)
     # Lines too thin to see apart are made to overlap, which spares the print a moiré.
-    weight = min(0.6 * spacing, 2.5) if spacing > 2 else max(1.6 * spacing, 0.5)
+    weight = min(0.6 * spacing, 2.5) if spacing > 2 else spacing + 0.3
     return [
         (
             np.repeat(places[kind], 3),
@@ -165,14 +174,17 @@ def _strokes(
 
 
 def _value_ticks(axis: Axis, case: Case, limits: tuple[float, float]) -> None:
-    locator = MaxNLocator(4, steps=[1, 2, 5, 10])
+    locator = MaxNLocator(5, steps=[1, 2, 5, 10])
     if not case.ratio:
         axis.set_major_locator(locator)
         return
     # The axis is the ratio's logarithm, and is labelled with the ratio.
-    logs = np.linspace(max(limits[0], -50), min(limits[1], 50), 9)[1::2]
-    digits = 1 if limits[1] - limits[0] > 1.5 else 2
-    ratios = np.unique([float(f"{ratio:.{digits}g}") for ratio in np.exp(logs)])
+    low, high = np.exp(np.clip(limits, -50, 50)).tolist()
+    steps = (1.0,) if high > 60 * low else (1.0, 2.0, 5.0)
+    ratios = np.array(
+        (LogLocator(subs=steps, numticks=5) if high > 5 * low else locator).tick_values(low, high)
+    )
+    ratios = ratios[(low <= ratios) & (ratios <= high)]
     axis.set_major_locator(FixedLocator(np.log(ratios).tolist()))
     axis.set_ticklabels([f"{ratio:g}" for ratio in ratios])
 
