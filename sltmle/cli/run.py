@@ -41,6 +41,7 @@ def run(
       sltmle run configs/lib1.yaml configs/lib2.yaml --time-limit 6h
       sltmle run configs/blog.yaml --scheduler tcp://127.0.0.1:8786
     """
+    from sltmle.errors import SltmleError
     from sltmle.runner.progress import Log
     from sltmle.runner.run import run as run_studies
     from sltmle.runner.stopping import Stopped
@@ -56,6 +57,7 @@ def run(
             scheduler=scheduler,
             quiet=quiet,
         )
-    except Stopped as stopped:
-        Log().error(str(stopped))
-        raise typer.Exit(stopped.exit_code) from None
+    except (Stopped, SltmleError) as end:
+        # Through the log, which dates its lines.
+        Log().error(str(end) if isinstance(end, Stopped) else f"error: {end}")
+        raise typer.Exit(end.exit_code) from None

@@ -3,6 +3,8 @@
 Batches go through `Client.submit`: joblib's Dask backend hangs on a job that keeps crashing.
 """
 
+import asyncio
+import concurrent.futures
 import logging
 import pickle
 import time
@@ -26,57 +28,66 @@ ROLL_CALL_SECONDS = 1.0
 
 
 class ClusterPool:
+    """Nothing here waits long for the network, so that a signal is always noticed."""
+
     batch_seconds = 1.0
 
-    def __init__(self, client: Client, holder_name: str, log: Log) -> None:
+    def __init__(self, client: Client, holder_name: str, workers: int, log: Log) -> None:
         self._client, self._holder_name, self._log = client, holder_name, log
         self._address = client.scheduler.address if client.scheduler else ""
-        self._batches: dict[Future, Batch] = {}
+        self._batches: dict[Future[Finished], Batch] = {}
         self._ended = as_completed(loop=client.loop)
+        self._roll_call = self._call_roll()
         self.workers = -1
-        self._call_roll()
+        self._count(workers)
 
     def has_room(self) -> bool:
         # With no worker yet, one waiting batch tells an adaptive cluster to start one.
         return len(self._batches) < max(1, self.workers)
 
     def submit(self, batch: Batch) -> None:
+        # As bytes, or Dask would search every job for futures and tasks.
+        arguments = (self._holder_name, pickle.dumps(batch.jobs), self.batch_seconds)
         with self._in_touch():
-            # As bytes, or Dask would search every job for futures and tasks.
-            arguments = (self._holder_name, pickle.dumps(batch.jobs), self.batch_seconds)
             future = self._client.submit(work, *arguments, pure=False)
         self._batches[future] = batch
         self._ended.add(future)
 
     def collect(self, timeout: float) -> list[tuple[Batch, Finished | Lost]]:
-        # `as_completed` can wait for ever or not at all, and a signal must be noticed.
+        # `as_completed` can wait for ever or not at all.
         deadline = time.monotonic() + timeout
         while not self._ended.has_ready() and time.monotonic() < deadline:
             time.sleep(0.005)
-        if time.monotonic() - self._last_roll_call > ROLL_CALL_SECONDS:
-            self._call_roll()
+        with self._in_touch():
+            if self._roll_call.done():
+                self._count(self._roll_call.result())
+                self._roll_call = self._call_roll()
         futures = self._ended.next_batch(block=False)
         return [(self._batches.pop(future), self._end_of(future)) for future in futures]
 
-    def _end_of(self, future: Future) -> Finished | Lost:
+    def _end_of(self, future: Future[Finished]) -> Finished | Lost:
         try:
-            # A worker that dies between its result and our fetching it leaves nothing to wait for.
-            finished: Finished = future.result(timeout=CONNECT_SECONDS)
+            # A worker may die between its result and our fetching it.
+            return future.result(timeout=CONNECT_SECONDS)
         except VersionError:
             raise
         except KilledWorker:
             return Lost("the job brought down several workers of the cluster")
         except Exception as error:
-            self._call_roll()
-            return Lost(f"the worker failed: {reason(error)}")
-        return finished
+            with self._in_touch():
+                return Lost(f"the worker failed: {reason(error)}")
 
-    def _call_roll(self) -> None:
-        with self._in_touch():
-            count = len(self._client.nthreads(callback_timeout=CONNECT_SECONDS * 15))
-        if count == 0 and self.workers != 0:
+    def _call_roll(self) -> concurrent.futures.Future[int]:
+        async def count_soon() -> int:
+            await asyncio.sleep(ROLL_CALL_SECONDS)
+            return len(await self._client.nthreads())
+
+        return asyncio.run_coroutine_threadsafe(count_soon(), self._client.loop.asyncio_loop)
+
+    def _count(self, workers: int) -> None:
+        if workers == 0 and self.workers != 0:
             self._log.say(f"Waiting for workers to join {self._address}")
-        self.workers, self._last_roll_call = count, time.monotonic()
+        self.workers = workers
 
     @contextmanager
     def _in_touch(self) -> Iterator[None]:
@@ -97,10 +108,10 @@ def cluster_pool(plan: Plan, address: str, log: Log) -> Iterator[ClusterPool]:
         stack.enter_context(_dask_silenced())
         client = _connect(address)
         stack.callback(_leave, client, name := f"sltmle-{uuid.uuid4().hex}")
-        _hand_over(client, plan, name)
-        if max(client.nthreads().values(), default=1) > 1:
+        threads = _hand_over(client, plan, name)
+        if max(threads, default=1) > 1:
             log.say("A worker runs one job at a time: start them with --nworkers N --nthreads 1")
-        yield ClusterPool(client, name, log)
+        yield ClusterPool(client, name, len(threads), log)
 
 
 def _connect(address: str) -> Client:
@@ -118,11 +129,14 @@ def _connect(address: str) -> Client:
         ) from error
 
 
-def _hand_over(client: Client, plan: Plan, name: str) -> None:
+def _hand_over(client: Client, plan: Plan, name: str) -> list[int]:
+    """Give the workers the plan, and say how many threads each has."""
     try:
+        holder = PlanHolder(plan)
         for address, versions in client.run(package_versions).items():
-            require_same_versions(package_versions(), versions, address)
-        client.register_plugin(PlanHolder(plan), name=name)
+            require_same_versions(holder.versions, versions, address)
+        client.register_plugin(holder, name=name)
+        return list(client.nthreads().values())
     except VersionError:
         raise
     except Exception as error:
@@ -144,12 +158,14 @@ def _leave(client: Client, name: str) -> None:
 @contextmanager
 def _dask_silenced() -> Iterator[None]:
     """Dask logs a traceback for each thing that we handle, or report in a sentence."""
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL + 1)
+    loggers = [logging.getLogger(name) for name in ("distributed", "distributed.client")]
+    levels = [logger.level for logger in loggers]
+    for logger in loggers:
+        logger.setLevel(logging.CRITICAL + 1)
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="distributed")
             yield
     finally:
-        logger.setLevel(level)
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)

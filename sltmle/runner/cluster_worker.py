@@ -25,14 +25,14 @@ class PlanHolder(WorkerPlugin):
     def __init__(self, plan: Plan) -> None:
         # Unpickled only once the versions are known to agree.
         self._pickled = pickle.dumps(plan)
-        self._versions = package_versions()
+        self.versions = package_versions()
         self._plan: Plan | None = None
 
     def plan(self, address: str) -> Plan:
         if self._plan is None:
             from sltmle.study.replicate import warm_up
 
-            require_same_versions(self._versions, package_versions(), address)
+            require_same_versions(self.versions, package_versions(), address)
             self._plan = pickle.loads(self._pickled)
             warm_up(self._plan)
         return self._plan

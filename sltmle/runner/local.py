@@ -9,7 +9,7 @@ import pickle
 import signal
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from joblib import cpu_count
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
@@ -46,7 +46,12 @@ class _Worker:
         return self._submit(worker.work, batch.jobs, seconds)
 
     def kill(self) -> None:
-        self._executor.shutdown(wait=True, kill_workers=True)
+        # Loky's own `kill_workers` trips over a call that was submitted an instant before.
+        for process in self._processes:
+            with suppress(ProcessLookupError):
+                if process.exitcode is None:
+                    os.kill(process.pid, signal.SIGKILL)
+        self._executor.shutdown(wait=True)
 
     def post_mortem(self, error: BaseException) -> str:
         """Why a batch came to nothing. Call it after `kill`."""

@@ -1,9 +1,10 @@
 """One run of one study, from taking its lock to exporting its files."""
 
 import time
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass
 from datetime import datetime
+from importlib.util import find_spec
 from pathlib import Path
 
 from sltmle.errors import SltmleError
@@ -72,9 +73,13 @@ class Session:
         started = time.monotonic()
         tally = queries.tally(record.connection, study)
         computed, hopeless = 0, False
-        with self.stop.deferred():
-            if tally.left:
-                computed, hopeless = self._compute(plan, study, record, tally)
+        with ExitStack() as whole, ExitStack() as workers:
+            # Until there are workers nothing can be lost, and a signal need not wait.
+            pool = workers.enter_context(self._pool(plan, tally.left)) if tally.left else None
+            whole.enter_context(self.stop.deferred())
+            if pool is not None:
+                computed, hopeless = self._compute(plan, study, record, tally, pool)
+                workers.close()
                 tally = queries.tally(record.connection, study)
             if tally.done or tally.failed:
                 export_if_stale(folder, record)
@@ -92,35 +97,36 @@ class Session:
         return Outcome(plan.name, folder, computed, tally.done, tally.failed, tally.left)
 
     def _compute(
-        self, plan: Plan, study: StudyDescription, record: Record, tally: Tally
+        self, plan: Plan, study: StudyDescription, record: Record, tally: Tally, pool: Pool
     ) -> tuple[int, bool]:
         """Store jobs as they finish. Gives their count, and whether the study was given up."""
         started = time.monotonic()
-        info = RunInfo(datetime.now().astimezone(), 0.0, 0, package_versions())
+        info = RunInfo(datetime.now().astimezone(), 0.0, pool.workers, package_versions())
+        run = record.begin_run(info, plan.definitions())
         ever_worked = queries.has_estimate_of_unfinished(record.connection, study)
         patience = min(tally.left, max(FAILURES_TO_GIVE_UP, 3 * len(study.scenarios)))
+        jobs = queries.missing_jobs(record.connection, study)
         computed = 0
-        with self._pool(plan, tally.left) as pool:
-            run = record.begin_run(info, plan.definitions())
-            self.log.say(f"{plan.name}: {tally.left:,} to do on {counted(pool.workers, 'worker')}")
-            jobs = queries.missing_jobs(record.connection, study)
-            with self.log.progress(plan.name, tally.done, tally.total) as advance:
-                for results in Dispatcher(pool, jobs, tally.left).results(self.stop):
-                    if results:
-                        record.add(run, results, time.monotonic() - started, pool.workers)
-                    advance(len(results))
-                    computed += len(results)
-                    cells = (cell for result in results for cell in result.cells)
-                    ever_worked = ever_worked or any(not cell.error for cell in cells)
-                    if computed >= patience and not ever_worked:
-                        # The cause may lie outside the config, such as a missing system library.
-                        record.retry_failures(run)
-                        return computed, True
+        self.log.say(f"{plan.name}: {tally.left:,} to do on {counted(pool.workers, 'worker')}")
+        with self.log.progress(plan.name, tally.done, tally.total) as advance:
+            for results in Dispatcher(pool, jobs, tally.left).results(self.stop):
+                if results:
+                    record.add(run, results, time.monotonic() - started, pool.workers)
+                advance(len(results))
+                computed += len(results)
+                cells = (cell for result in results for cell in result.cells)
+                ever_worked = ever_worked or any(not cell.error for cell in cells)
+                if computed >= patience and not ever_worked:
+                    # The cause may lie outside the config, such as a missing system library.
+                    record.retry_failures(run)
+                    return computed, True
         return computed, False
 
     def _pool(self, plan: Plan, jobs: int) -> AbstractContextManager[Pool]:
         # Imported late, because a run with nothing to do needs neither.
         if self.scheduler is not None:
+            if find_spec("distributed") is None:
+                raise SltmleError("--scheduler needs Dask: install sltmle with its `cluster` extra")
             from sltmle.runner.cluster import cluster_pool
 
             return cluster_pool(plan, self.scheduler, self.log)

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from sltmle.store.database import primary_code, writing
-from sltmle.store.description import from_json, to_json
+from sltmle.store.description import DESCRIPTION, FACTS, from_json, stored_description, to_json
 from sltmle.store.files import cannot_write
 from sltmle.store.queries import RunInfo
 from sltmle.study.records import JobResult, ScenarioFacts, StudyDescription
@@ -58,7 +58,7 @@ class Record:
 
     def facts(self) -> dict[str, ScenarioFacts]:
         rows = self.connection.execute("SELECT identity, facts FROM scenarios")
-        return {identity: from_json(ScenarioFacts, facts) for identity, facts in rows}
+        return {identity: from_json(FACTS, facts) for identity, facts in rows}
 
     def holds_rows(self) -> bool:
         """Whether anything is stored for good; a failure that will be tried again is not."""
@@ -69,9 +69,10 @@ class Record:
         self, description: StudyDescription, definitions: Mapping[str, str], config: Path
     ) -> None:
         """Make this the study that the record shows. Writes nothing if it is so already."""
-        text = to_json(description)
-        same = self.connection.execute("SELECT description FROM study").fetchall() == [(text,)]
-        if same and self.config() == config and definitions.items() <= self.definitions().items():
+        text, recorded = to_json(description), self.config()
+        stored = stored_description(self.connection) if recorded else None
+        same = stored == from_json(DESCRIPTION, text)
+        if same and recorded == config and definitions.items() <= self.definitions().items():
             return
         with self._transaction() as database:
             if not self.holds_rows():

@@ -1,0 +1,127 @@
+"""What the runner itself costs: `python -m benchmarks.runner [--full]`.
+
+The study of 100,000 replicates is filled with copies of one real result but for its last 2,000,
+which the command computes before it exports them all. With `--full` it computes every one.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+import psutil
+import yaml
+from threadpoolctl import threadpool_limits
+
+from benchmarks.harness import best_seconds, print_table
+from sltmle.store.queries import RunInfo
+from sltmle.store.write import open_record
+from sltmle.study.describe import describe
+from sltmle.study.plan import load_plan
+from sltmle.study.records import Job
+from sltmle.study.replicate import run_job
+
+MANY = 100_000
+#: Of work for one worker, when one is compared with two.
+SCALING_SECONDS = 30
+VARIABLES = {
+    "W1": "normal(0, 1)",
+    "W2": "normal(0, 1)",
+    "A": "bernoulli(plogis(0.5*W1 - 0.3*W2))",
+    "Y": "bernoulli(plogis(-0.5 + 0.4*A + 0.6*W1*W2))",
+}
+Row = tuple[str, float, str]
+
+
+def write_config(path: Path, n: int, learners: list[str]) -> Path:
+    data = {"n": n, "treatment": "A", "outcome": "Y", "variables": VARIABLES}
+    study = {"replicates": 1, "data": data, "libraries": {"one": learners}, "estimators": ["tmle"]}
+    path.write_text(yaml.safe_dump(study, sort_keys=False))
+    return path
+
+
+def command(*arguments: object) -> list[str]:
+    return [sys.executable, "-m", "sltmle", *map(str, arguments)]
+
+
+def run_command(config: Path, replicates: int, workers: int, *more: str) -> list[str]:
+    options = ("--results", config.parent, "--replicates", replicates, "--workers", workers)
+    return command("run", config, *options, "--quiet", *more)
+
+
+def seconds_of(words: list[str], repeats: int = 1) -> float:
+    return best_seconds(lambda: subprocess.run(words, check=True, capture_output=True), repeats)
+
+
+def bare_seconds(config: Path, count: int) -> float:
+    """One replicate, called directly."""
+    plan = load_plan(config)
+    jobs = [Job(plan.scenarios[0].identity, i + 1, plan.cells) for i in range(count)]
+    with threadpool_limits(1):
+        return best_seconds(lambda: [run_job(plan, job) for job in jobs], 2) / count
+
+
+def scaling(folder: Path) -> Iterator[Row]:
+    config = write_config(folder / "scaling.yaml", 1000, ["ranger", "glm"])
+    replicates = 2 * round(SCALING_SECONDS / bare_seconds(config, 2) / 2)
+    one, two = (seconds_of(run_command(config, replicates, n, "--restart")) for n in (1, 2))
+    yield "Two workers against one, whole command (times as fast)", one / two, "at least 1.85"
+
+
+def overhead(folder: Path) -> Iterator[Row]:
+    config = write_config(folder / "trivial.yaml", 50, ["mean"])
+    few, more = (seconds_of(run_command(config, n, 1, "--restart")) for n in (100, 4100))
+    bare = bare_seconds(config, 500)
+    yield "A trivial replicate, called directly (ms)", 1000 * bare, ""
+    yield (
+        "Added by the runner, export included (ms)",
+        1000 * ((more - few) / 4000 - bare),
+        "under 2",
+    )
+    yield "A run with nothing to do (s)", seconds_of(run_command(config, 4100, 1), 3), "under 1.5"
+
+
+def fill(config: Path, count: int) -> None:
+    plan = load_plan(config, MANY)
+    result = run_job(plan, Job(plan.scenarios[0].identity, 1, plan.cells))
+    with open_record(config.parent / plan.name) as record:
+        record.describe(describe(plan, {}), plan.definitions(), plan.source)
+        run = record.begin_run(RunInfo(datetime.now().astimezone(), 0, 1, {}), plan.definitions())
+        record.add(run, [replace(result, iteration=i + 1) for i in range(count)], 1.0, 1)
+
+
+def peak_megabytes(words: list[str]) -> float:
+    """Of the command's own process, without its workers."""
+    process, peak = psutil.Popen(words), 0
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, process.memory_info().rss)
+        time.sleep(0.01)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, words)
+    return peak / 1e6
+
+
+def large(folder: Path) -> Iterator[Row]:
+    config = write_config(folder / "large.yaml", 50, ["glm", "mean"])
+    if "--full" not in sys.argv:
+        fill(config, MANY - 2000)
+    words, size = run_command(config, MANY, 2), f"{MANY:,} replicates"
+    yield f"{size}: the parent's peak memory (MB)", peak_megabytes(words), "under 500"
+    yield f"{size}: a run with nothing to do (s)", seconds_of(words, 2), "under 1.5"
+    yield f"{size}: summarize (s)", seconds_of(command("summarize", folder / "large")), "under 10"
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        rows = (row for part in (scaling, overhead, large) for row in part(Path(folder)))
+        print_table(["Runner", "Measured", "Target"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,114 @@
+"""A real Dask scheduler and workers, all on loopback."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+from distributed import Client
+
+from sltmle import run
+from sltmle.runner import cluster, cluster_worker
+from tests.command import invoke
+from tests.runner.studies import (
+    ENDLESS,
+    PATIENCE,
+    background,
+    exported_rows,
+    last_iteration,
+    tally,
+    wait_for,
+    wait_for_more,
+    write_config,
+)
+
+LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+class Cluster:
+    def __init__(self, home, stack):
+        self.home, self.stack = home, stack
+        note = home / "scheduler.json"
+        self.scheduler = self.start("scheduler", "--port", 0, "--scheduler-file", note)
+        wait_for(lambda: note.exists() and note.read_text().rstrip().endswith("}"))
+        self.address = json.loads(note.read_text())["address"]
+        self.client = stack.enter_context(Client(self.address, set_as_default=False))
+
+    def start(self, *arguments):
+        options = {"module": "dask", "cwd": self.home, "stderr": subprocess.DEVNULL}
+        return self.stack.enter_context(background(*arguments, *LOOPBACK, **options))
+
+    def add_worker(self):
+        before = len(self.client.nthreads())
+        worker = self.start("worker", self.address, "--nthreads", 1, "--no-nanny")
+        wait_for(lambda: len(self.client.nthreads()) > before)
+        return worker
+
+
+@pytest.fixture
+def dask(tmp_path_factory):
+    with ExitStack() as stack:
+        yield Cluster(tmp_path_factory.mktemp("cluster"), stack)
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_config(tmp_path, replicates=ENDLESS, libraries={"simple": ["glm", "mean"]})
+    return tmp_path / "results" / "tiny"
+
+
+def test_workers_that_join_and_die_and_a_lost_scheduler_change_no_row(dask, study):
+    first = dask.add_worker()
+    with background("run", "tiny.yaml", "--scheduler", dask.address) as parent:
+        wait_for_more(study)
+        dask.add_worker()
+        wait_for(lambda: all(dask.client.processing().values()))
+        os.kill(first.pid, signal.SIGKILL)
+        wait_for(lambda: len(dask.client.nthreads()) == 1)
+        wait_for_more(study)
+        parent.terminate()
+        assert parent.wait(PATIENCE) == 143
+    assert tally(study).failed == 0
+
+    replicates = last_iteration(study) + 3
+    run("tiny.yaml", replicates=replicates, scheduler=dask.address)
+    [local] = run("tiny.yaml", replicates=replicates, workers=1, results="local")
+    assert exported_rows(study) == exported_rows(local.folder)
+
+    dask.client.close()
+    with background("run", "tiny.yaml", "--scheduler", dask.address) as parent:
+        wait_for(lambda: last_iteration(study) > replicates)
+        dask.scheduler.kill()
+        _, said = parent.communicate(timeout=PATIENCE)
+    assert parent.returncode == 1
+    assert "lost the Dask scheduler" in said
+    assert "Traceback" not in said
+    assert tally(study).failed == 0
+
+
+def test_a_worker_with_other_versions_is_refused_at_the_start_or_on_joining(
+    dask, study, monkeypatch
+):
+    ours = cluster_worker.package_versions() | {"xgboost": "0.1"}
+    monkeypatch.setattr(cluster_worker, "package_versions", lambda: ours)
+    monkeypatch.setattr(cluster.Log, "say", lambda _, text: "Waiting" in text and dask.add_worker())
+    for _ in ("joins later", "is there already"):
+        refused = invoke("run", "tiny.yaml", "--scheduler", dask.address)
+        assert refused.returncode == 1
+        assert "xgboost" in refused.stderr
+        assert "(here 0.1)" in refused.stderr
+    assert tally(study).done == 0
+
+
+def test_an_unreachable_scheduler_gives_a_clear_error(study, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        refused = invoke("run", "tiny.yaml", "--scheduler", address)
+    assert refused.returncode == 1
+    assert f"cannot reach a Dask scheduler at {address}" in refused.stderr
