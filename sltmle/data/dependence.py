@@ -6,7 +6,7 @@ import numpy as np
 
 from sltmle.data.drawing import Variables
 from sltmle.expressions.evaluate import Evaluation
-from sltmle.expressions.tree import Call, Name, Node, Number, names_in, rewrite
+from sltmle.expressions.tree import Call, Draw, Name, Node, Number, names_in, rewrite
 
 #: The names that each variable reads, in the order drawn.
 Parents = Mapping[str, tuple[str, ...]]
@@ -26,6 +26,10 @@ def simplify(variables: Variables) -> dict[str, Node]:
                 return Number(0.0)
             case Call("/", (Number(0), _)):
                 return Number(0.0)
+            case Draw("normal" | "logistic", (location, Number(0))):
+                return location
+            case Draw("bernoulli", (Number(0 | 1) as certain,)):
+                return certain
             case Call(function, parts) if all(isinstance(part, Number) for part in parts):
                 return node if function == "c" else Number(float(Evaluation({}).value(node)))
         return node

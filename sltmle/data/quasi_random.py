@@ -82,7 +82,8 @@ def cost(node: Node) -> int:
     """About the time that a tree takes for a point, in additions. A clock would not repeat."""
     own = 2
     if isinstance(node, Draw):
-        own = 10 + (30 if _is_tabulated(node) else DISTRIBUTIONS[node.distribution].cost)
+        look_up = 15 if _is_discrete(node) else 30
+        own = 10 + (look_up if _is_tabulated(node) else DISTRIBUTIONS[node.distribution].cost)
     return own + sum(map(cost, children(node))) if children(node) else 0
 
 

@@ -26,14 +26,21 @@ class Truth:
 
 def compute_truth(mechanism: Mechanism) -> Truth:
     """An outcome with no finite mean, or none in one arm, is an `InputError`."""
-    moments = integrate(counterfactuals(mechanism, joint=True), mechanism.binary_outcome)
-    # Only the ATT needs the treatment; without it, a linear model's means are exact.
-    marginal = counterfactuals(mechanism, joint=False)
-    if len(moments) > 1 and not marginal.draws:
-        moments[:, :3] = integrate(marginal, mechanism.binary_outcome)[:, :3]
-    values = _estimands(moments.mean(axis=0), mechanism.binary_outcome)
-    errors = _standard_errors(moments, mechanism.binary_outcome)
+    binary = mechanism.binary_outcome
+    joint, marginal = (
+        counterfactuals(mechanism, joint=True),
+        counterfactuals(mechanism, joint=False),
+    )
+    with np.errstate(all="ignore"):
+        moments = integrate(joint, bounded=binary)
+        # Only the ATT needs the treatment; without it, a linear model's means are exact.
+        if joint.draws and not marginal.draws:
+            moments[:, :3] = integrate(marginal, bounded=binary)[:, :3]
+        values = _estimands(moments.mean(axis=0), binary)
+        errors = _standard_errors(moments, binary)
     defined = [name for name in values if np.isfinite(values[name] + errors[name])]
+    if "ate" not in defined:
+        raise joint.no_mean()
     return Truth(
         {name: values[name] for name in defined},
         {name: errors[name] for name in defined},
@@ -43,13 +50,12 @@ def compute_truth(mechanism: Mechanism) -> Truth:
 
 def _estimands(moments: Vector, binary: bool) -> dict[str, float]:
     treated, control, effect, share_treated, effect_in_treated = moments
-    with np.errstate(all="ignore"):
-        values = {"ate": effect, "att": effect_in_treated / share_treated}
-        # A ratio of 0 has no logarithm, and so no interval could cover it.
-        if binary and min(treated, control) > 0:
-            values["rr"] = treated / control
-            if max(treated, control) < 1:
-                values["or"] = treated * (1 - control) / (control * (1 - treated))
+    values = {"ate": effect, "att": effect_in_treated / share_treated}
+    # A ratio of 0 has no logarithm, and so no interval could cover it.
+    if binary and min(treated, control) > 0:
+        values["rr"] = treated / control
+        if max(treated, control) < 1:
+            values["or"] = treated * (1 - control) / (control * (1 - treated))
     return {name: float(value) for name, value in values.items()}
 
 

@@ -9,15 +9,16 @@ from numpy.typing import NDArray
 
 from sltmle.arrays import Vector
 
-#: Text without spaces round it, in NumPy's strings of any length.
-Cells = NDArray[Any]
+#: A column's cells in one string, with `JOINT` between them: a string for each is far larger.
+Cells = str
+JOINT = "\0"
 
 #: `None` is not here: it is a level of many a variable.
-MISSING = ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", ".")
+MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "."}
 
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
 #: The mark in 1,234 or 1.234 may as well separate thousands.
-_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_MAYBE_THOUSANDS = re.compile(r"\s*[-+]?[1-9]\d{0,2}[.,]\d{3}\s*")
 
 
 class _Reading(NamedTuple):
@@ -46,35 +47,34 @@ def typed_columns(columns: Mapping[str, Cells], separator: str) -> dict[str, NDA
         ):
             typed[name] = reading.numbers
         else:
-            typed[name] = cells.astype(object)
-            typed[name][np.isin(cells, MISSING)] = None
+            typed[name] = np.array([None if x in MISSING else x for x in unpack(cells)], object)
     return typed
 
 
-def _read_numbers(cells: Cells) -> _Reading | None:
+def unpack(column: Cells) -> list[str]:
+    return [cell.strip() for cell in column.split(JOINT)]
+
+
+def _read_numbers(column: Cells) -> _Reading | None:
     # Python would read the code 1_2 as twelve.
-    if _holding(cells, "_").size:
+    if "_" in column:
         return None
-    numbers, mark = _floats(cells), "."
+    numbers, mark = _floats(column), "."
     if numbers is None:
-        cells = np.where(np.isin(cells, MISSING), "nan", cells)
-        cells = np.strings.replace(cells, "\N{MINUS SIGN}", "-")
-        mark = "." if _holding(cells, ".").size else ","
-        numbers = _floats(np.strings.replace(cells, mark, "."))
+        column = JOINT.join("nan" if cell in MISSING else cell for cell in unpack(column))
+        column = column.replace("\N{MINUS SIGN}", "-")
+        mark = "." if "." in column else ","
+        numbers = _floats(column.replace(mark, "."))
     if numbers is None:
         return None
-    marked = _holding(cells, mark)
-    certain = not all(_MAYBE_THOUSANDS.fullmatch(cells[row]) for row in marked)
-    return _Reading(numbers, mark if marked.size else "", certain)
+    if mark not in column:
+        return _Reading(numbers, "", certain=False)
+    marked = (cell for cell in column.split(JOINT) if mark in cell)
+    return _Reading(numbers, mark, not all(map(_MAYBE_THOUSANDS.fullmatch, marked)))
 
 
-def _floats(cells: Cells) -> Vector | None:
+def _floats(column: Cells) -> Vector | None:
     try:
-        with np.errstate(over="ignore"):
-            return cells.astype(float)
+        return np.fromiter(map(float, column.split(JOINT)), float)
     except ValueError:
         return None
-
-
-def _holding(cells: Cells, character: str) -> NDArray[np.intp]:
-    return np.flatnonzero(np.strings.find(cells, character) >= 0)

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from sltmle.errors import InputError
-from sltmle.tables.cells import Cells, is_number, typed_columns
+from sltmle.tables.cells import JOINT, Cells, is_number, typed_columns, unpack
 
 MAX_BYTES = 500_000_000
 MAX_ROWS = 1_000_000
@@ -59,14 +59,14 @@ def _table(file: TextIO) -> pd.DataFrame:
     names = _names(header, line)
     lines, cells = _body(rows, len(names), line)
     if len(names) == 1:
-        _check_single_column(lines, cells[:, 0].tolist(), line)
+        _check_single_column(lines, unpack(cells[0]), line)
     columns = {}
     for position, name in enumerate(names):
         if position == 0 and name in _INDEX_NAMES:
             continue
         if name:
-            columns[name] = cells[:, position]
-        elif (cells[:, position] != "").any():
+            columns[name] = cells[position]
+        elif any(unpack(cells[position])):
             raise InputError(
                 f"column {position + 1} has no name on line {line}; the first line must name "
                 "every column, with no title above it"
@@ -83,7 +83,9 @@ def _separator(header: str) -> str:
 
 def _rows(lines: Iterator[str], separator: str) -> Iterator[_Row]:
     """Each row that is not blank, with the line on which it starts."""
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        map(_text_only, lines), delimiter=separator, skipinitialspace=True, strict=True
+    )
     line = 1
     try:
         for row in reader:
@@ -94,12 +96,16 @@ def _rows(lines: Iterator[str], separator: str) -> Iterator[_Row]:
         raise InputError(f"line {line} has a quote that is not closed properly ({error})") from None
 
 
+def _text_only(line: str) -> str:
+    if JOINT in line:
+        raise InputError("it holds NUL bytes, so it is not UTF-8 text; save it as 'CSV UTF-8'")
+    return line
+
+
 def _names(header: list[str], line: int) -> list[str]:
     names = [name.strip() for name in header]
     if len(names) > MAX_COLUMNS:
         raise InputError(f"a data file may have {MAX_COLUMNS:,} columns")
-    if any("\0" in name for name in names):
-        raise InputError("this is not UTF-8 text; save it as 'CSV UTF-8'")
     # pandas numbers the columns that have no names from 0, which no row of data is likely to do.
     named = [name for name in names if name]
     counted = named == [str(position) for position in range(len(named))]
@@ -125,8 +131,8 @@ def _check_single_column(lines: list[int], cells: list[str], header_line: int) -
         )
 
 
-def _body(rows: Iterator[_Row], width: int, header_line: int) -> tuple[list[int], Cells]:
-    """Rows are packed into arrays as they come: a Python string for each cell is far larger."""
+def _body(rows: Iterator[_Row], width: int, header_line: int) -> tuple[list[int], list[Cells]]:
+    """The line of each row, and the cells of each column."""
     lines: list[int] = []
     blocks = []
     while block := list(islice(rows, _CELLS_AT_ONCE // width)):
@@ -140,7 +146,7 @@ def _body(rows: Iterator[_Row], width: int, header_line: int) -> tuple[list[int]
             lines.append(line)
         if len(lines) > MAX_ROWS or len(lines) * width > MAX_CELLS:
             raise InputError(f"a data file may have {MAX_ROWS:,} rows and {MAX_CELLS:,} values")
-        blocks.append(np.strings.strip(np.array([row for _, row in block], dtype="T")))
+        blocks.append([JOINT.join(cells) for cells in zip(*(row for _, row in block), strict=True)])
     if not blocks:
         raise InputError("there are no rows below the column names")
-    return lines, np.concatenate(blocks)
+    return lines, [JOINT.join(pieces) for pieces in zip(*blocks, strict=True)]

@@ -17,6 +17,7 @@ ON_U = "A: bernoulli(plogis(U)); Y: normal(A + U)"
         (DOUBLEML, "Z", ""),
         (f"V: normal(); U: normal(V); {ON_U}", "", "U"),
         (f"U: normal(); X: normal(U); {ON_U}", "X", "U"),
+        (f"U: normal(); X: U + normal(0, 0); {ON_U}", "X", ""),
         (f"U: normal(); X: round(U); {ON_U}", "X", "U"),
         (f"U: normal(); X: exp(U/2); {ON_U}", "X", ""),
         (f"V: normal(); U: normal(); X: exp(V); Z: U/(1 + X) + V; {ON_U}", "X Z", ""),
