@@ -10,12 +10,11 @@ from threadpoolctl import ThreadpoolController
 from sltmle.arrays import Matrix, Vector
 from sltmle.errors import InputError
 from sltmle.learners.contract import Model, Training
+from sltmle.learners.copies import MOST_COPIES, counts_copies, row_sizes
 from sltmle.learners.scaling import Scaling
 
 #: Scikit-learn has no types, and its contract is a convention and not a class.
 ScikitEstimator = Any
-
-MAX_REPEATED_ROWS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -34,22 +33,28 @@ def fit_scikit(estimator: ScikitEstimator, training: Training) -> ScikitModel:
     """Fit `estimator` in place. One that takes no weights gets each row that many times."""
     from sklearn.utils.validation import has_fit_parameter
 
-    x, y, weights = training.x, training.y, training.weights
-    y = y.astype(np.int64) if training.binary else y
-    arguments = {}
-    if has_fit_parameter(estimator, "sample_weight"):
-        arguments = {} if (weights == 1).all() else {"sample_weight": weights}
-    elif (weights % 1 == 0).all() and weights.sum() <= MAX_REPEATED_ROWS:
-        copies = weights.astype(np.int64)
-        x, y = x.repeat(copies, axis=0), y.repeat(copies)
-    elif np.ptp(weights):
-        raise InputError(
-            f"{type(estimator).__name__} takes no sample weights; only whole numbers, which "
-            "repeat a row, can be used with it"
-        )
+    takes_weights = has_fit_parameter(estimator, "sample_weight")
+    if not takes_weights:
+        training = copies_as_rows(training)
+        if np.ptp(training.weights):
+            raise InputError(
+                f"{type(estimator).__name__} takes no sample weights; only whole numbers, which "
+                f"repeat a row, can be used with it, up to {MOST_COPIES:,} in all"
+            )
+    weighted = takes_weights and (training.weights != 1).any()
+    y = training.y.astype(np.int64) if training.binary else training.y
     with _one_thread(estimator):
-        estimator.fit(x, y, **arguments)
+        estimator.fit(training.x, y, **({"sample_weight": training.weights} if weighted else {}))
     return ScikitModel(estimator, training.binary)
+
+
+def copies_as_rows(training: Training) -> Training:
+    """Weights that count copies become that many rows; any others are scaled to average 1."""
+    weights = training.weights
+    if (weights == 1).all() or not counts_copies(weights):
+        return replace(training, weights=row_sizes(weights))
+    rows = np.arange(len(weights)).repeat(weights.astype(np.int64))
+    return replace(training.rows(rows), weights=np.ones(len(rows)))
 
 
 @dataclass(frozen=True)
@@ -73,7 +78,8 @@ class Standardiser:
         return np.ascontiguousarray(self.columns.apply(x).T)
 
     def training(self, training: Training) -> Training:
-        return replace(training, x=self.rows(training.x), y=(training.y - self.origin) / self.unit)
+        y = (training.y - self.origin) / self.unit
+        return replace(training, x=self.rows(training.x), y=y, weights=row_sizes(training.weights))
 
 
 @dataclass(frozen=True)

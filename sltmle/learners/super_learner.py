@@ -222,16 +222,18 @@ class SuperLearner(BaseEstimator):  # type: ignore[misc]
 
     def _learn_columns(self, X: Table, y: ArrayLike) -> tuple[Matrix, tuple[Column, ...]]:
         validate_data(self, X, y, skip_check_array=True)
-        if isinstance(X, pd.DataFrame):
-            frame = X.rename(columns=str)
-            self._encoding: Encoding | None = Encoding.learn(frame, list(frame.columns))
-            x, columns = self._encoding.matrix(frame), self._encoding.columns
-        else:
-            self._encoding = None
+        self._encoding: Encoding | None = None
+        if not isinstance(X, pd.DataFrame):
             x = check_array(X, dtype=np.float64, order="C", ensure_min_samples=2, estimator=self)
             names = getattr(self, "feature_names_in_", [f"x{at}" for at in range(x.shape[1])])
-            columns = tuple(map(Column, names))
-        return x, columns
+            return x, tuple(map(Column, names))
+        names = [str(name) for name in X.columns]
+        if (x := _plain_numbers(X)) is not None:
+            self._encoding = Encoding(dict.fromkeys(names, ()))
+            return x, self._encoding.columns
+        frame = X.set_axis(names, axis=1)
+        self._encoding = Encoding.learn(frame, names)
+        return self._encoding.matrix(frame), self._encoding.columns
 
     def _learn_outcome(self, y: ArrayLike) -> Vector:
         if self.family not in (None, "binomial", "gaussian"):
@@ -263,11 +265,21 @@ class SuperLearner(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if self._encoding is None:
             x = validate_data(self, X, reset=False, dtype=np.float64, order="C")
-        else:
-            validate_data(self, X, reset=False, skip_check_array=True)
-            frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X, dtype=object))
-            x = self._encoding.matrix(frame.set_axis(list(self._encoding.levels), axis=1))
+            return self._model.predict(x)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame(np.asarray(X, dtype=object))
+        levels = self._encoding.levels
+        if any(levels.values()) or (x := _plain_numbers(frame)) is None:
+            x = self._encoding.matrix(frame.set_axis(list(levels), axis=1))
         return self._model.predict(x)
+
+
+def _plain_numbers(frame: pd.DataFrame) -> Matrix | None:
+    """A frame that needs no encoding and holds no mistake. Going by columns slows a small fit."""
+    if not frame.columns.is_unique or any(dtype.kind not in "fiu" for dtype in frame.dtypes):
+        return None
+    x = np.ascontiguousarray(frame.to_numpy(dtype=np.float64))
+    return x if x.size and np.isfinite(x).all() else None
 
 
 def _candidates(library: object) -> tuple[Candidate, ...]:

@@ -34,6 +34,14 @@ def test_lightgbm_keeps_an_outcome_far_from_zero():
     assert far.predict(training.x) - 1e9 == pytest.approx(near.predict(training.x), abs=1e-4)
 
 
+def test_a_whole_weight_is_that_many_rows_to_lightgbm():
+    training, _ = ordinary(60, binary=True)
+    weights = np.arange(60) % 3 + 1
+    weighted = Lightgbm().fit(replace(training, weights=weights.astype(float)))
+    repeated = Lightgbm().fit(training.rows(np.arange(60).repeat(weights)))
+    assert np.array_equal(weighted.predict(training.x), repeated.predict(training.x))
+
+
 def test_gbm_stops_early_on_noise():
     training, _ = ordinary(200, binary=False)
     noise = replace(training, y=np.random.default_rng(1).normal(size=200))

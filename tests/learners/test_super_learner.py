@@ -79,6 +79,16 @@ def test_text_columns_become_indicators():
         fitted.predict(frame.assign(site="nort"))
 
 
+@pytest.mark.parametrize("dtype", ["float64", "Int64"])
+def test_a_missing_number_is_refused_with_its_place(dtype):
+    frame = pd.DataFrame({"age": range(ROWS)}, dtype=dtype)
+    fitted = SuperLearner(["glm"]).fit(frame, Y)
+    frame.loc[4, "age"] = None
+    for use in (fitted.predict, lambda spoilt: fitted.fit(spoilt, Y)):
+        with pytest.raises(InputError, match="column 'age', row 4"):
+            use(frame)
+
+
 @pytest.mark.parametrize(
     "options", [{"folds": 4}, {"folds": 4, "shuffle": False}, {"cv": GroupKFold(4)}]
 )

@@ -9,6 +9,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
 
 from sltmle.arrays import Matrix, Vector
 from sltmle.learners.contract import Learner, Training
+from sltmle.learners.scikit import copies_as_rows
 
 if TYPE_CHECKING:
     from lightgbm import Booster
@@ -116,6 +117,8 @@ class Lightgbm(Learner):
             "force_col_wise": True,
             "verbosity": -1,
         }
+        # LightGBM's bins and leaf sizes count rows, whatever they weigh.
+        training = copies_as_rows(training)
         centre = 0.0 if training.binary else float(training.y.mean())
         weights = None if (training.weights == 1).all() else training.weights
         rows = lightgbm.Dataset(training.x, training.y - centre, weight=weights, params=parameters)

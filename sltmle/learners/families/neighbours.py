@@ -9,6 +9,7 @@ from pydantic import PositiveInt
 
 from sltmle.arrays import Matrix, Vector
 from sltmle.learners.contract import Learner, Training
+from sltmle.learners.copies import row_sizes
 from sltmle.learners.folds import distinct_rows
 
 if TYPE_CHECKING:
@@ -50,9 +51,10 @@ class Knn(Learner):
         from scipy.spatial import KDTree
 
         first_rows, point = distinct_rows(training.x)
+        sizes = row_sizes(training.weights)
         return Neighbourhoods(
             KDTree(training.x[first_rows]),
-            np.asarray(np.bincount(point, training.weights), dtype=np.float64),
-            np.asarray(np.bincount(point, training.weights * training.y), dtype=np.float64),
+            np.asarray(np.bincount(point, sizes), dtype=np.float64),
+            np.asarray(np.bincount(point, sizes * training.y), dtype=np.float64),
             self.k,
         )
