@@ -4,11 +4,12 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 
-from sltmle.report.causes import Cause, find_causes
-from sltmle.report.changes import Change, in_words, together
+from sltmle.report.causes.cause import Cause
+from sltmle.report.causes.changes import Change, in_words, together
+from sltmle.report.causes.find import find_causes
+from sltmle.report.causes.symptoms import Symptoms
 from sltmle.report.measures import Performance, counts
 from sltmle.report.results import Case
-from sltmle.report.symptoms import Symptoms
 from sltmle.report.verdict import Verdict, judge, monte_carlo_interval, replicates_needed
 from sltmle.report.wording import counted, level_text, number, percent
 

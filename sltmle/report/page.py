@@ -4,13 +4,13 @@ import re
 from base64 import b64encode
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from importlib.metadata import version
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sltmle import __version__
 from sltmle.report import methods, views
-from sltmle.report.changes import RERUN_HINT
+from sltmle.report.causes.changes import RERUN_HINT
 from sltmle.report.figures.canvas import Drawing
 from sltmle.report.measures import MEASURES
 from sltmle.report.results import Results
@@ -69,7 +69,7 @@ def render_page(summary: Summary, figures: Sequence[Drawing]) -> str:
         full_tables=_full_tables,
         learners_table=_learners_table,
         rerun_hint=RERUN_HINT if any(row.diagnosis.changes for row in summary.rows) else "",
-        version=__version__,
+        version=version("sltmle"),
     )
 
 

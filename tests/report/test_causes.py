@@ -3,10 +3,11 @@
 import pytest
 import yaml
 
-from sltmle.report.changes import ADD_DEFAULT, USE_CVTMLE
+from sltmle.report.causes.changes import ADD_DEFAULT, USE_CVTMLE
 from sltmle.report.verdict import Verdict
 from sltmle.study.describe import describe
 from sltmle.study.plan import load_plan
+from tests.command import ROOT
 from tests.report.real import LINEAR, changed, config, only_row
 
 TMLE = {"estimators": ["tmle"]}
@@ -16,6 +17,7 @@ BINARY = LINEAR | {"Y": "bernoulli(plogis(-0.5 + A + 0.8*W1))"}
 CURVED = LINEAR | {"A": "bernoulli(plogis(-0.5 + 0.3*W1^2))", "Y": "normal(A + W1^2, 1)"}
 MEDIATED = {name: LINEAR[name] for name in ("W1", "W2", "A")}
 MEDIATED |= {"M": "normal(A, 1)", "Y": "normal(A + M + W1, 1)"}
+NOISE = {f"X{number}": "normal(0, 1)" for number in range(25)}
 RARE = LINEAR | {"A": "bernoulli(0.15)", "Y": "bernoulli(plogis(-3 + 0.5*A + 0.3*W1))"}
 
 STUDIES = {
@@ -29,6 +31,14 @@ STUDIES = {
     "steep propensity": (
         "overlap",
         config(200, library=TMLE, variables=LINEAR | {"A": "bernoulli(plogis(5*W1))"}),
+    ),
+    "many columns": (
+        "overfitting",
+        config(150, library=TMLE, variables=NOISE | LINEAR, n=100),
+    ),
+    "tight bound": (
+        "bound",
+        config(40, library={"estimators": [{"estimator": "ipw", "propensity_bound": 0.49}]}),
     ),
     "few events": ("sample size", config(200, library=TMLE, variables=RARE, n=150)),
     "ipw": (
@@ -98,6 +108,13 @@ def test_leaking_folds_are_named_first_under_cross_fitting(tmp_path, populations
     row = only_row(tmp_path, config(150, learners, {"duplicate_rows": "split"}, BINARY, data=data))
     assert row.diagnosis.verdict is Verdict.OVER
     assert causes(row) == ["leak"]
+
+
+def test_an_offset_that_the_estimators_bound_removes_is_not_named(tmp_path):
+    # AIPW on all of the blog's population is 0.0068 off, by a few rows of extreme weight.
+    settings = yaml.safe_load((ROOT / "configs/base.yaml").read_text())
+    row = only_row(tmp_path, settings | {"replicates": 30, "libraries": {"lib": ["mean"]}})
+    assert causes(row) == ["learners"]
 
 
 def test_a_sound_study_gets_one_calm_line(tmp_path):

@@ -35,6 +35,7 @@ class Symptoms:
         self.coverage = performance["coverage"].value
         self.centred_coverage = performance["bias_eliminated_coverage"].value
         self.intervals = int(case.has_interval.sum())
+        self.bootstrapped = bool(case.design and case.design.estimator.options.get("bootstrap"))
         #: The least change in coverage worth a cause: half of what makes a miss.
         self.least = TOLERANCE * (1 - case.level) / 2
 
@@ -86,18 +87,30 @@ class Symptoms:
     def width_cost(self) -> float:
         return abs(self.case.level - self.centred_coverage) if self.misshapen else 0.0
 
-    @cached_property
-    def offset(self) -> float:
-        """How far the true Q and g on all of a fixed population fall from the truth."""
-        facts = self.case.design.scenario.facts if self.case.design else None
-        found = facts.population_estimate.get(self.case.names.estimand) if facts else None
-        if found is None:
-            return 0.0
-        return float(self.case.scaled(np.array([found]))[0]) - self.case.target
-
     @property
-    def bias_beyond_offset(self) -> Measured:
-        return Measured(self.bias.value - self.offset, self.bias.mcse)
+    def fixed_population(self) -> bool:
+        return bool(self.case.design and self.case.design.study.population)
+
+    @cached_property
+    def whole_population_offset(self) -> float:
+        """How far AIPW with the true Q and g, on all of a fixed population, is from the truth."""
+        facts = self.case.design.scenario.facts.population_estimate if self.case.design else {}
+        found = np.array([facts.get(self.case.names.estimand, math.nan)])
+        return float(self.case.scaled(found)[0]) - self.case.target
+
+    @cached_property
+    def offset(self) -> Measured:
+        """The bias that this estimator inherits from a fixed population.
+
+        A few rows with extreme weights can decide it, so it depends on the estimator and its
+        bounds. It is therefore measured by the oracle, and not taken from the whole population.
+        """
+        if not self.fixed_population or self.oracle is None:
+            return Measured(0.0, 0.0)
+        # Given the true Q, g-computation reads no outcome, and so its oracle inherits nothing.
+        if not self.oracle.has_interval.any():
+            return Measured(float(np.nan_to_num(self.whole_population_offset)), 0.0)
+        return mean(self.case.scaled(self.oracle.estimate[self.oracle.finished]) - self.case.target)
 
     @cached_property
     def oracle(self) -> Case | None:
@@ -108,12 +121,16 @@ class Symptoms:
             return None
         lower, upper = wald_interval(estimate, se, case.level, case.ratio)
         # A fixed population's offset is a cause of its own, so it is not held against the oracle.
-        truth = case.truth * math.exp(self.offset) if case.ratio else case.truth + self.offset
+        truth = case.truth
+        if self.fixed_population:
+            centre = float(np.nanmean(case.scaled(estimate)))
+            truth = math.exp(centre) if case.ratio else centre
         return replace(case, truth=truth, estimate=estimate, se=se, lower=lower, upper=upper)
 
     @cached_property
     def oracle_coverage(self) -> float:
-        if self.oracle is None or not self.oracle.has_interval.any():
+        # The oracle is not bootstrapped, so its intervals would not be this estimator's.
+        if self.oracle is None or self.bootstrapped or not self.oracle.has_interval.any():
             return math.nan
         return float(self.oracle.covers.sum() / self.oracle.has_interval.sum())
 
@@ -128,9 +145,10 @@ class Symptoms:
     def fitting_bias(self) -> Measured:
         """The bias that comes from using the fitted Q and g in place of the true ones."""
         if self.oracle is None:
-            return self.bias_beyond_offset
+            return self.bias
         shift = self.case.scaled(self.case.estimate) - self.case.scaled(self.oracle.estimate)
-        return mean(shift[np.isfinite(shift)])
+        inherited = 0.0 if self.oracle.has_interval.any() else self.offset.value
+        return mean(shift[np.isfinite(shift)] - inherited)
 
     @property
     def remainder(self) -> Measured:

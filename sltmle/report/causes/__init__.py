@@ -1,0 +1,1 @@
+"""The causes of a miss. Each has one function, which gives it only where the numbers do."""
