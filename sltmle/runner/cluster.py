@@ -12,8 +12,10 @@ import uuid
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import cast
 
 from distributed import Client, Future, KilledWorker, as_completed
+from tornado.platform.asyncio import BaseAsyncIOLoop
 
 from sltmle.errors import InputError, SltmleError, reason
 from sltmle.runner.batches import Batch, Finished, Lost
@@ -82,7 +84,8 @@ class ClusterPool:
             await asyncio.sleep(ROLL_CALL_SECONDS)
             return len(await self._client.nthreads())
 
-        return asyncio.run_coroutine_threadsafe(count_soon(), self._client.loop.asyncio_loop)
+        loop = cast(BaseAsyncIOLoop, self._client.loop).asyncio_loop
+        return asyncio.run_coroutine_threadsafe(count_soon(), loop)
 
     def _count(self, workers: int) -> None:
         if workers == 0 and self.workers != 0:

@@ -53,7 +53,8 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
         if verdict != "ok":
             raise damaged(path, verdict.splitlines()[-1])
         connection.execute(f"PRAGMA busy_timeout = {WRITER_PATIENCE_SECONDS * 1000:.0f}")
-        connection.execute("PRAGMA synchronous = FULL")
+        # With less, a power cut could undo the last commit.
+        connection.execute("PRAGMA synchronous = EXTRA")
         yield connection
 
 

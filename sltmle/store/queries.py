@@ -14,6 +14,7 @@ from sltmle.study.records import Job, StudyDescription
 DESCRIBED_JOBS = (
     "iteration <= :replicates AND +scenario IN (SELECT value FROM json_each(:scenarios))"
 )
+DESCRIBED_LIBRARIES = f"{DESCRIBED_JOBS} AND +library IN (SELECT value FROM json_each(:libraries))"
 DESCRIBED_CELLS = f"""{DESCRIBED_JOBS}
     AND library || estimator || estimand IN (SELECT value FROM json_each(:cells))"""
 ROWS_AT_A_TIME = 20_000
@@ -50,6 +51,7 @@ def scope(description: StudyDescription) -> dict[str, object]:
     return {
         "replicates": description.replicates,
         "scenarios": json.dumps([scenario.identity for scenario in description.scenarios]),
+        "libraries": json.dumps([library.identity for library in description.libraries]),
         "cells": json.dumps(["".join(cell) for cell in described_cells(description)]),
     }
 
@@ -117,12 +119,9 @@ def learner_failure_counts(
     connection: sqlite3.Connection, description: StudyDescription
 ) -> dict[str, int]:
     """How often each learner was left out of an ensemble, and why, the commonest first."""
-    libraries = json.dumps([library.identity for library in description.libraries])
     query = f"""SELECT learner || ': ' || error, count(*) FROM learners
-                WHERE error != '' AND {DESCRIBED_JOBS}
-                AND library IN (SELECT value FROM json_each(:libraries))
-                GROUP BY 1 ORDER BY 2 DESC, 1"""
-    return dict(connection.execute(query, scope(description) | {"libraries": libraries}))
+                WHERE error != '' AND {DESCRIBED_LIBRARIES} GROUP BY 1 ORDER BY 2 DESC, 1"""
+    return dict(connection.execute(query, scope(description)))
 
 
 def warning_counts(connection: sqlite3.Connection, description: StudyDescription) -> dict[str, int]:

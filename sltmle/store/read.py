@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -40,42 +40,54 @@ class StoredStudy:
     diagnostic_names: tuple[str, ...]
     #: scenario, library, iteration, seconds.
     library_seconds: pd.DataFrame
+    #: The one library that the frames are limited to, if any.
+    library: str | None = None
 
     @cached_property
     def learners(self) -> pd.DataFrame:
         """scenario, library, iteration, model, learner, weight, cv_risk, seconds, error."""
         columns = ["model", "learner", "weight", "cv_risk", "seconds", "error"]
+        part = _part(self.description, self.library)
         with reading(self.folder) as connection:
-            rows = _select(connection, self.description, "learners", [*columns, "position"])
-        rows = _named(rows, self.description, _LIBRARY, ["iteration", "model", "position"])
+            rows = _select(connection, part, "learners", [*columns, "position"])
+        rows = _named(rows, part, _LIBRARY, ["iteration", "model", "position"])
         # A run may have stored more since the rest was read.
         job = [*_LIBRARY, "iteration"]
         return rows.merge(self.library_seconds[job], on=job)[[*job, *columns]]
 
 
-def read_study(folder: Path) -> StoredStudy:
-    """One consistent snapshot of the study in `folder`, also while a run is adding to it."""
+def read_study(folder: Path, library: str | None = None) -> StoredStudy:
+    """One consistent snapshot of the study in `folder`, also while a run is adding to it.
+
+    With `library`, the frames hold that library's rows alone, which saves memory.
+    """
     with reading(folder) as connection:
         description = stored_description(connection)
+        part = _part(description, library)
         runs = queries.stored_runs(connection)
         warnings = queries.warning_counts(connection, description)
         sets = dict(connection.execute("SELECT id, names FROM diagnostic_sets"))
         values = ["estimate", "se", "resamples", "error"]
         columns = ["estimator", "estimand", *values, "diagnostic_set", "diagnostics"]
-        rows = _select(connection, description, "estimates", columns)
-        seconds = _select(connection, description, "library_seconds", ["seconds"])
-    rows = _named(rows, description, _CELL, ["iteration"])
+        rows = _select(connection, part, "estimates", columns)
+        seconds = _select(connection, part, "library_seconds", ["seconds"])
+    rows = _named(rows, part, _CELL, ["iteration"])
     diagnostics = _diagnostics(rows, sets)
     rows["resamples"] = pd.Series(
         [np.frombuffer(packed, PACKED_FLOAT) if packed else None for packed in rows["resamples"]],
         dtype=object,
     )
     estimates = pd.concat([rows[[*_CELL, "iteration", *values]], diagnostics], axis=1)
-    seconds = _named(seconds, description, _LIBRARY, ["iteration"])
+    seconds = _named(seconds, part, _LIBRARY, ["iteration"])
     seconds = seconds[[*_LIBRARY, "iteration", "seconds"]]
     return StoredStudy(
-        folder, description, runs, warnings, estimates, tuple(diagnostics.columns), seconds
+        folder, description, runs, warnings, estimates, tuple(diagnostics.columns), seconds, library
     )
+
+
+def _part(description: StudyDescription, library: str | None) -> StudyDescription:
+    wanted = tuple(each for each in description.libraries if library in (None, each.name))
+    return replace(description, libraries=wanted)
 
 
 def _select(
@@ -83,7 +95,7 @@ def _select(
 ) -> pd.DataFrame:
     names = [*_LIBRARY, "iteration", *columns]
     cursor = connection.execute(
-        f"SELECT {', '.join(names)} FROM {table} WHERE {queries.DESCRIBED_JOBS}",
+        f"SELECT {', '.join(names)} FROM {table} WHERE {queries.DESCRIBED_LIBRARIES}",
         queries.scope(description),
     )
     # SQLite makes a new string for every field; one copy of each saves most of the memory.

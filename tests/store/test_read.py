@@ -41,6 +41,14 @@ def test_rows_are_those_last_described_in_the_order_of_the_config(tmp_path):
         assert rows[["scenario", "library", "iteration"]].to_numpy().tolist() == expected
 
 
+def test_one_library_can_be_read_alone(tmp_path):
+    store(tmp_path, description(libraries="ab"), [result(1, library=name) for name in "ab"])
+    study = read_study(tmp_path, library="b")
+    assert study.description == description(libraries="ab")
+    for rows in (study.estimates, study.library_seconds, study.learners):
+        assert set(rows["library"]) == {"b"}
+
+
 def test_one_library_under_two_names_appears_under_both(tmp_path):
     study = description()
     twin = replace(study.libraries[0], name="twin")
