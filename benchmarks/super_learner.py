@@ -20,9 +20,15 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import best_seconds, print_table, rscript
 from sltmle import SuperLearner
 
-LIBRARIES = ("ranger,glmnet,earth", "glm", "gam", "ranger", "glmnet", "earth")
-#: By rows. With ten folds, R's forests alone would take minutes at the largest size.
-FOLDS = {200: 10, 2_000: 10, 20_000: 2}
+FORESTS = ("ranger,glmnet,earth", "ranger")
+OTHERS = ("glm", "gam", "glmnet", "earth")
+#: Rows, folds and libraries. With ten folds, R's forests would take minutes at the largest size.
+CASES = (
+    (200, 10, FORESTS + OTHERS),
+    (2_000, 10, FORESTS + OTHERS),
+    (20_000, 2, FORESTS),
+    (20_000, 10, OTHERS),
+)
 
 
 def slides_data(rows: int, binary: bool = False) -> tuple[pd.DataFrame, np.ndarray]:
@@ -47,13 +53,13 @@ def seconds(estimator, x, y) -> float:
 
 
 def beside_r(binary: bool):
-    for rows, folds in FOLDS.items():
+    for rows, folds, libraries in CASES:
         x, y = slides_data(rows, binary)
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder) / "data.csv"
             x.assign(y=y).to_csv(file, index=False)
-            in_r = map(float, rscript("super_learner.R", file, folds, *LIBRARIES).split())
-        for library, theirs in zip(LIBRARIES, in_r, strict=True):
+            in_r = map(float, rscript("super_learner.R", file, folds, *libraries).split())
+        for library, theirs in zip(libraries, in_r, strict=True):
             ours = seconds(SuperLearner(library.split(","), folds=folds), x, y)
             yield library, rows, folds, ours, theirs, theirs / ours
 
@@ -64,7 +70,7 @@ def beside_stacking():
         ("tree", DecisionTreeRegressor(max_depth=6)),
         ("boosting", HistGradientBoostingRegressor(max_iter=30)),
     ]
-    for rows in FOLDS:
+    for rows in (200, 2_000, 20_000):
         x, y = slides_data(rows)
         x = x.to_numpy()
         ours = seconds(SuperLearner(members, folds=5, shuffle=False), x, y)

@@ -25,8 +25,12 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
 
 
+def numbers(text):
+    return [float(number) for number in re.findall(r"-?\d+\.\d+", text)]
+
+
 def words(text):
-    return [float(word) if re.fullmatch(r"-?\d+(\.\d+)?", word) else word for word in text.split()]
+    return re.findall(r"[a-z_]+", text)
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +55,8 @@ def test_the_commands_print_what_the_page_shows(walked):
     folder, outputs = walked
     for shown, printed in outputs:
         # A forest's splits can turn on the last bit, which differs between processors.
-        assert words(printed) == pytest.approx(words(shown), rel=0.05)
+        assert numbers(printed) == pytest.approx(numbers(shown), rel=0.05)
+        assert words(printed) == words(shown)
     assert (folder / "risks.png").read_bytes().startswith(b"\x89PNG")
     assert len(pd.read_csv(folder / "predictions.csv")) == 1000
 
