@@ -22,7 +22,8 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def decimals_for(value: float, digits: int = 3) -> int:
-    return max(digits - 1 - math.floor(math.log10(abs(value))), 0)
+    # The exponent after rounding, so that 0.009996 has the decimals of 0.0100.
+    return max(digits - 1 - int(f"{value:.{digits - 1}e}".partition("e")[2]), 0)
 
 
 def duration(seconds: float) -> str:

@@ -17,7 +17,6 @@ BINARY = LINEAR | {"Y": "bernoulli(plogis(-0.5 + A + 0.8*W1))"}
 CURVED = LINEAR | {"A": "bernoulli(plogis(-0.5 + 0.3*W1^2))", "Y": "normal(A + W1^2, 1)"}
 MEDIATED = {name: LINEAR[name] for name in ("W1", "W2", "A")}
 MEDIATED |= {"M": "normal(A, 1)", "Y": "normal(A + M + W1, 1)"}
-NOISE = {f"X{number}": "normal(0, 1)" for number in range(25)}
 RARE = LINEAR | {"A": "bernoulli(0.15)", "Y": "bernoulli(plogis(-3 + 0.5*A + 0.3*W1))"}
 
 STUDIES = {
@@ -31,10 +30,6 @@ STUDIES = {
     "steep propensity": (
         "overlap",
         config(200, library=TMLE, variables=LINEAR | {"A": "bernoulli(plogis(5*W1))"}),
-    ),
-    "many columns": (
-        "overfitting",
-        config(150, library=TMLE, variables=NOISE | LINEAR, n=100),
     ),
     "tight bound": (
         "bound",
@@ -115,6 +110,12 @@ def test_an_offset_that_the_estimators_bound_removes_is_not_named(tmp_path):
     settings = yaml.safe_load((ROOT / "configs/base.yaml").read_text())
     row = only_row(tmp_path, settings | {"replicates": 30, "libraries": {"lib": ["mean"]}})
     assert causes(row) == ["learners"]
+
+
+def test_a_glm_with_many_terms_for_its_rows_overfits_too(tmp_path):
+    noise = {f"X{number}": "normal(0, 1)" for number in range(20)}
+    row = only_row(tmp_path, config(200, library=TMLE, variables=noise | LINEAR, n=100))
+    assert causes(row)[0] == "overfitting"
 
 
 def test_a_sound_study_gets_one_calm_line(tmp_path):

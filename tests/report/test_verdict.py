@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,8 +7,9 @@ from scipy.stats import binom
 
 from sltmle.report.diagnosis import diagnose
 from sltmle.report.measures import measure
+from sltmle.report.results import designs
 from sltmle.report.verdict import Verdict, chance, judge, replicates_needed
-from tests.report.made_up import case
+from tests.report.made_up import case, design
 
 
 @pytest.mark.parametrize(
@@ -71,6 +73,18 @@ def test_the_shortfall_is_split_into_bias_and_se():
         points = re.findall(r"([\d.]+) (?:points short|come from bias|from the SE)", found.split)
         assert list(map(float, points)) == pytest.approx(expected, abs=1.5)
         assert not found.causes
+
+
+def test_slight_overfitting_is_named_only_for_an_se_that_is_too_small():
+    noise = np.random.default_rng(1).normal(size=4000)
+    _, described = next(designs(design()))
+    risks = {"outcome_risk_in_sample": np.full(4000, 0.95), "outcome_risk_true": np.ones(4000)}
+    narrow, biased = (
+        diagnosed(replace(one, design=described, diagnostics=risks))
+        for one in (case(noise, 0.85), case(noise + 1, 1.0))
+    )
+    assert [cause.name for cause in narrow.causes] == ["overfitting"]
+    assert [cause.name for cause in biased.causes] == ["learners"]
 
 
 def test_an_estimate_without_an_interval_has_not_failed():
