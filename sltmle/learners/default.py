@@ -1,8 +1,4 @@
 """The recommended library: what `default` stands for in a list of learners."""
 
-DEFAULT_LEARNERS: tuple[object, ...] = (
-    "glm",
-    "quadratic",
-    "splines",
-    {"learner": "lightgbm", "num_iterations": 70, "num_leaves": 6},
-)
+#: docs/default-library.md says what each is for. A change here changes users' results.
+DEFAULT_LEARNERS: tuple[object, ...] = ("glm", "quadratic", "splines", "stepwise")

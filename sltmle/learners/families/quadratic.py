@@ -10,6 +10,7 @@ from sltmle.arrays import Indices, Matrix, Vector
 from sltmle.learners.contract import Learner, Model, Training
 from sltmle.learners.regression import Regression, fit_ridged
 from sltmle.learners.scaling import Scaling
+from sltmle.learners.terms import product_scores
 
 #: All products are kept if there are this many rows for each, or no more than six columns make.
 _ROWS_PER_PRODUCT = 10
@@ -77,13 +78,7 @@ def _outstanding(pairs: Indices, lines: Matrix, residuals: Vector, weights: Vect
 
     That is about the largest that noise would give (Donoho and Johnstone 1994).
     """
-    noise = weights * residuals**2
-    squares = lines**2
-    means = (lines * weights) @ lines.T / weights.sum()
-    scores = (lines * (weights * residuals)) @ lines.T
-    variances = (squares * noise) @ squares.T - 2 * means * ((lines * noise) @ lines.T)
-    variances += means**2 * noise.sum()
-    statistics = np.divide(scores**2, variances, out=np.zeros_like(scores), where=variances > 0)
+    statistics = product_scores(lines, weights * residuals, weights * residuals**2, weights)
     strength = statistics[pairs[:, 0], pairs[:, 1]]
     order = np.argsort(-strength, kind="stable")
     return np.asarray(pairs[order[strength[order] > 2 * np.log(len(pairs))]])

@@ -1,0 +1,53 @@
+"""A glm whose terms are chosen from lines, steps, hinges and their products."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from pydantic import Field
+
+from sltmle.arrays import Matrix, Vector
+from sltmle.learners.contract import Learner, Model, Training
+from sltmle.learners.copies import row_sizes
+from sltmle.learners.regression import Regression
+from sltmle.learners.scaling import Scaling
+from sltmle.learners.terms import Term, evaluate
+
+
+@dataclass(frozen=True)
+class StepwiseModel:
+    scaling: Scaling
+    #: Values are held to the range seen in training, because products soon run away beyond it.
+    lowest: Matrix
+    highest: Matrix
+    terms: tuple[Term, ...]
+    regression: Regression
+
+    def predict(self, x: Matrix) -> Vector:
+        lines = self.scaling.apply(x).clip(self.lowest, self.highest)
+        return self.regression.predict(evaluate(self.terms, lines).T)
+
+
+class Stepwise(Learner):
+    """A term stays if it lowers the deviance by more than the search for it could by chance.
+
+    Each of its factors costs 2 log(columns + 1), after Foster and George (1994), and each knot
+    `knot_cost` more. The terms that stay are hardly shrunk, so they leave little confounding.
+    """
+
+    name: ClassVar[str] = "stepwise"
+
+    #: The most factors in a term.
+    degree: int = Field(default=3, ge=1, le=10)
+    knot_cost: float = Field(default=6, ge=0)
+    #: The most times that new terms are looked for. Each time can bring several.
+    rounds: int = Field(default=8, ge=1, le=100)
+
+    def fit(self, training: Training) -> Model:
+        from sltmle.learners.term_search import TermSearch
+
+        training = replace(training, weights=row_sizes(training.weights))
+        lines = training.x.T.copy()
+        scaling = Scaling.standardise(lines, training.weights)
+        fit = TermSearch(training, lines, self.degree, self.knot_cost).run(self.rounds)
+        lowest, highest = lines.min(axis=1, keepdims=True), lines.max(axis=1, keepdims=True)
+        return StepwiseModel(scaling, lowest, highest, fit.terms, fit.regression)

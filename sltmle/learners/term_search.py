@@ -1,0 +1,166 @@
+"""The stepwise learner's search: shortlist by score tests, choose among those, refit, repeat.
+
+Score tests for new knots and products are the idea of Kooperberg, Bose and Stone (1997).
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import log
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sltmle.arrays import Matrix, Vector
+from sltmle.learners.contract import Training
+from sltmle.learners.kernels.stepwise import best_knots, best_subset
+from sltmle.learners.regression import Regression, fit_ridged
+from sltmle.learners.terms import Factor, Shape, Term, evaluate, product_scores, times
+
+_MOST_KNOTS = 255
+_ROWS_PER_KNOT = 8
+#: These two keep a round's time in proportion to the size of the data.
+_MOST_PARENTS = 12
+_SHORTLIST = 6
+#: With fewer rows than this for each column, the search starts from no terms and not from all.
+_ROWS_PER_LINE = 4
+#: The least on each side of a knot. For a binary outcome it is 12 rows at even odds, or 3 events.
+_LEAST_ROWS = 12.0
+_LEAST_VARIANCE = 3.0
+
+
+@dataclass(frozen=True)
+class TermFit:
+    terms: tuple[Term, ...]
+    #: A row for each term.
+    values: Matrix
+    regression: Regression
+    #: Each observation's part in the gradient, and its weight in the information.
+    score: Vector
+    curvature: Vector
+    dispersion: float
+    deviance: float
+
+
+@dataclass(frozen=True)
+class TermSearch:
+    training: Training
+    #: The standardised columns, a row for each.
+    lines: Matrix
+    degree: int
+    knot_cost: float
+
+    def run(self, rounds: int) -> TermFit:
+        mains: list[Term] = [(Factor(column),) for column in range(len(self.lines))]
+        enough_rows = self.training.weights.sum() >= _ROWS_PER_LINE * len(mains)
+        fit = self._fit(mains if enough_rows else [])
+        if not mains or np.ptp(self.training.y) == 0:
+            return fit
+        for _ in range(rounds):
+            terms = self._choose(fit, [*mains, *self._products(fit), *self._offspring(fit)])
+            if terms == fit.terms:
+                break
+            refit = self._fit(terms)
+            # The choice rests on a quadratic approximation, which few events can mislead.
+            if refit.deviance + self._cost(*terms) >= fit.deviance + self._cost(*fit.terms):
+                break
+            fit = refit
+        return fit
+
+    @property
+    def _ridge(self) -> float:
+        """Enough to keep log odds finite under separation, and aliased terms solvable."""
+        return 1.0 if self.training.binary else 0.01
+
+    def _cost(self, *terms: Term) -> float:
+        knotted = [factor.shape is not Shape.LINE for term in terms for factor in term]
+        return 2 * log(len(self.lines) + 1) * len(knotted) + self.knot_cost * sum(knotted)
+
+    def _fit(self, terms: Sequence[Term]) -> TermFit:
+        y, weights, binary = self.training.y, self.training.weights, self.training.binary
+        values, ridge = evaluate(terms, self.lines), np.full(len(terms), self._ridge)
+        regression = fit_ridged(values.T, y, weights, binary, lambda _: ridge)
+        mean = regression.predict(values.T)
+        score = weights * (y - mean)
+        if binary:
+            curvature, dispersion = weights * mean * (1 - mean), 1.0
+            deviance = -2 * float(weights @ np.log(np.abs(1 - y - mean)))
+        else:
+            rows, squares = float(weights.sum()), max(float(score @ (y - mean)), 1e-300)
+            curvature, dispersion = weights.copy(), squares / max(rows - len(terms) - 1, 1)
+            deviance = rows * log(squares)
+        return TermFit(tuple(terms), values, regression, score, curvature, dispersion, deviance)
+
+    def _choose(self, fit: TermFit, offered: Sequence[Term]) -> tuple[Term, ...]:
+        """The best of the fit's terms and those offered, by one Newton step from the fit."""
+        pool, held = list(dict.fromkeys([*fit.terms, *offered])), len(fit.terms)
+        values = np.vstack([fit.values, evaluate(pool[held:], self.lines)])
+        values -= (values @ fit.curvature / fit.curvature.sum())[:, None]
+        target = values @ fit.score
+        values *= np.sqrt(fit.curvature)
+        information = values @ values.T
+        target += information[:, :held] @ fit.regression.slopes
+        information += self._ridge * np.eye(len(pool))
+        costs = fit.dispersion * np.array([self._cost(term) for term in pool])
+        chosen = best_subset(information, target, costs, held)
+        return tuple(term for term, kept in zip(pool, chosen, strict=True) if kept)
+
+    def _products(self, fit: TermFit) -> Iterator[Term]:
+        """Squares and products of two columns, which may show in neither column alone."""
+        if self.degree > 1:
+            noise = fit.curvature * fit.dispersion
+            gains = np.triu(product_scores(self.lines, fit.score, noise, fit.curvature))
+            for left, right in _shortlist(gains, self._cost((Factor(0), Factor(0)))):
+                yield Factor(left), Factor(right)
+
+    def _offspring(self, fit: TermFit) -> Iterator[Term]:
+        """The most promising products of a parent with one more line, step or hinge."""
+        parents, (bins, knots) = self._parents(fit), self._bins
+        least = _LEAST_VARIANCE if self.training.binary else _LEAST_ROWS
+        gains, places = best_knots(
+            evaluate(parents, self.lines), self.lines, bins, knots, fit.score, fit.curvature, least
+        )
+        gains /= fit.dispersion
+        for shape in Shape.LINE, Shape.STEP, Shape.HINGE_ABOVE:
+            with_line = gains[:, :, shape] + (shape is not Shape.LINE) * gains[:, :, Shape.LINE]
+            costs = np.array([[self._cost((*parent, Factor(0, shape)))] for parent in parents])
+            for parent, column in _shortlist(with_line, costs):
+                yield times(parents[parent], Factor(column))
+                if shape is not Shape.LINE and gains[parent, column, shape] > 0:
+                    knot = float(knots[column, places[parent, column, shape]])
+                    yield times(parents[parent], Factor(column, shape, knot))
+                    if shape is Shape.HINGE_ABOVE:
+                        yield times(parents[parent], Factor(column, Shape.HINGE_BELOW, knot))
+
+    def _parents(self, fit: TermFit) -> list[Term]:
+        """The constant, and the strongest terms, whole and less each of their factors."""
+        shares = self.training.weights / self.training.weights.sum()
+        strength = fit.regression.slopes**2 * (fit.values**2 @ shares - (fit.values @ shares) ** 2)
+        parents: list[Term] = [()]
+        for position in np.argsort(-strength, kind="stable").tolist():
+            term = fit.terms[position]
+            parents += [term] if len(term) < self.degree else []
+            parents += [term[:index] + term[index + 1 :] for index in range(len(term))]
+        return list(dict.fromkeys(parents))[: _MOST_PARENTS + 1]
+
+    @cached_property
+    def _bins(self) -> tuple[NDArray[np.uint8], Matrix]:
+        """How many knots lie below each value, and the knots: each column's quantiles."""
+        rows = self.training.weights.sum()
+        count = min(_MOST_KNOTS, max(1, int(rows / _ROWS_PER_KNOT)))
+        ranks = np.arange(1, count + 1) * rows / (count + 1)
+        bins, knots = np.empty(self.lines.shape, np.uint8), np.empty((len(self.lines), count))
+        for column, line in enumerate(self.lines):
+            order = line.argsort()
+            rising = line[order]
+            knots[column] = rising[self.training.weights[order].cumsum().searchsorted(ranks)]
+            bins[column, order] = knots[column].searchsorted(rising)
+        return bins, knots
+
+
+def _shortlist(gains: Matrix, costs: Matrix | float) -> list[tuple[int, int]]:
+    """Where gains are highest. Half the cost will do: a test that ignores other terms runs low."""
+    margins = (gains - costs / 2).ravel()
+    promising = np.flatnonzero(margins > 0)
+    best = promising[np.argsort(-margins[promising], kind="stable")[:_SHORTLIST]]
+    return [divmod(position, gains.shape[1]) for position in best.tolist()]

@@ -1,0 +1,64 @@
+"""Terms that are products of lines, steps and hinges of standardised columns."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from sltmle.arrays import Matrix, Vector
+
+
+class Shape(IntEnum):
+    LINE = 0
+    #: 1 above the knot, else 0.
+    STEP = 1
+    #: The distance from the knot on one side of it, and 0 on the other.
+    HINGE_ABOVE = 2
+    HINGE_BELOW = 3
+
+
+class Factor(NamedTuple):
+    column: int
+    shape: Shape = Shape.LINE
+    knot: float = 0.0
+
+    def values(self, lines: Matrix) -> Vector:
+        line: Vector = lines[self.column]
+        if self.shape is Shape.LINE:
+            return line
+        if self.shape is Shape.STEP:
+            return (line > self.knot).astype(np.float64)
+        beyond = line - self.knot if self.shape is Shape.HINGE_ABOVE else self.knot - line
+        return np.maximum(beyond, 0, out=beyond)
+
+
+#: Factors in sorted order, so that one product has one spelling. No factors make the constant 1.
+Term = tuple[Factor, ...]
+
+
+def times(term: Term, factor: Factor) -> Term:
+    return tuple(sorted((*term, factor)))
+
+
+def evaluate(terms: Sequence[Term], lines: Matrix) -> Matrix:
+    """A row for each term, from a row for each column."""
+    values = np.empty((len(terms), lines.shape[1]))
+    for product, term in zip(values, terms, strict=True):
+        product[:] = term[0].values(lines) if term else 1
+        for factor in term[1:]:
+            product *= factor.values(lines)
+    return values
+
+
+def product_scores(lines: Matrix, score: Vector, noise: Vector, weights: Vector) -> Matrix:
+    """For every two columns, the squared score statistic of their product, centred by `weights`.
+
+    `score` is each observation's weighted residual, and `noise` is its variance.
+    """
+    squares = lines**2
+    means = (lines * weights) @ lines.T / weights.sum()
+    sums = (lines * score) @ lines.T
+    variances = (squares * noise) @ squares.T - 2 * means * ((lines * noise) @ lines.T)
+    variances += means**2 * noise.sum()
+    return np.divide(sums**2, variances, out=np.zeros_like(sums), where=variances > 0)
