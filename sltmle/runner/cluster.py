@@ -29,6 +29,11 @@ CONNECT_SECONDS = 4
 ROLL_CALL_SECONDS = 1.0
 
 
+class _Client(Client):
+    def __del__(self) -> None:
+        """Dask's own would hang at exit, closing a client that never connected."""
+
+
 class ClusterPool:
     """Nothing here waits long for the network, so that a signal is always noticed."""
 
@@ -119,11 +124,11 @@ def cluster_pool(plan: Plan, address: str, log: Log) -> Iterator[ClusterPool]:
 
 def _connect(address: str) -> Client:
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="sltmle")
-    except (ValueError, TypeError) as error:
+        return _Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="sltmle")
+    except (ValueError, TypeError, RuntimeError) as error:
         raise InputError(
-            f"cannot use the scheduler address {address!r} ({reason(error)}); "
-            "it should look like tcp://127.0.0.1:8786"
+            f"cannot use the scheduler address {address!r} ({reason(error)}). It should look like "
+            "tcp://127.0.0.1:8786; tls:// also needs a certificate in Dask's settings."
         ) from error
     except OSError as error:
         raise SltmleError(

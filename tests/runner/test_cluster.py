@@ -12,7 +12,7 @@ from distributed import Client
 
 from sltmle import run
 from sltmle.runner import cluster, cluster_worker
-from tests.command import invoke
+from tests.command import invoke, sltmle
 from tests.runner.studies import (
     ENDLESS,
     PATIENCE,
@@ -104,11 +104,15 @@ def test_a_worker_with_other_versions_is_refused_at_the_start_or_on_joining(
     assert tally(study).done == 0
 
 
-def test_an_unreachable_scheduler_gives_a_clear_error(study, monkeypatch):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+@pytest.mark.parametrize(
+    ("scheme", "code", "message"), [("tcp", 1, "cannot reach"), ("tpc", 2, "should look like")]
+)
+def test_an_unreachable_scheduler_gives_one_clear_error(study, scheme, code, message):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
-        refused = invoke("run", "tiny.yaml", "--scheduler", address)
-    assert refused.returncode == 1
-    assert f"cannot reach a Dask scheduler at {address}" in refused.stderr
+        address = f"{scheme}://127.0.0.1:{deaf.getsockname()[1]}"
+        refused = sltmle("run", "tiny.yaml", "--scheduler", address, "--quiet", timeout=PATIENCE)
+    [line] = refused.stderr.splitlines()
+    assert refused.returncode == code
+    assert message in line
+    assert address in line
