@@ -11,7 +11,6 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -19,10 +18,9 @@ from statistics import mean
 from unittest.mock import patch
 
 import pandas as pd
-import psutil
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import best_seconds, print_table, rscript
+from benchmarks.harness import best_seconds, print_table, rscript, watch
 from sltmle.study.plan import load_plan
 from sltmle.study.records import Job
 from sltmle.study.replicate import run_job, warm_up
@@ -83,19 +81,9 @@ def replicates(workers: int, each: int) -> Iterator[tuple[object, ...]]:
 
 def peak_megabytes(config: str, count: int) -> tuple[int, int]:
     """The most memory that the parent and its one worker held during `sltmle run`."""
-    peaks: dict[int, int] = {}
     with tempfile.TemporaryDirectory() as results:
         options = ["--replicates", str(count), "--workers", "1", "--results", results, "--quiet"]
-        parent = psutil.Popen([*SLTMLE, "run", str(CONFIGS / f"{config}.yaml"), *options])
-        while parent.poll() is None:
-            with suppress(psutil.Error):
-                for process in (parent, *parent.children()):
-                    held = process.memory_info().rss // 10**6
-                    peaks[process.pid] = max(held, peaks.get(process.pid, 0))
-            time.sleep(0.02)
-    if parent.returncode:
-        raise SystemExit(parent.returncode)
-    return peaks.pop(parent.pid), max(peaks.values())
+        return watch([*SLTMLE, "run", str(CONFIGS / f"{config}.yaml"), *options])[1:]
 
 
 def main() -> None:
@@ -107,7 +95,7 @@ def main() -> None:
         ["Config", "sltmle, s", "R, s", "Times faster", "Above XGBoost's own time"],
         replicates(options.workers, options.each),
     )
-    runs = [("blog", 1), ("lib1", 1), ("lib1", 10)]
+    runs = [("lib1", 1), ("lib1", 6)]
     print_table(
         ["Config", "Replicates", "Parent, MB", "Worker, MB"],
         ((*run, *peak_megabytes(*run)) for run in runs),

@@ -4,7 +4,10 @@ import os
 import subprocess
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
@@ -17,6 +20,21 @@ def best_seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(time.perf_counter() - started)
     return min(times)
+
+
+def watch(command: Sequence[str]) -> tuple[float, int, int]:
+    """A command's seconds, and the most megabytes held by it and by any one of its workers."""
+    started, peaks = time.perf_counter(), {0: 0}
+    parent = psutil.Popen(command)
+    while parent.poll() is None:
+        with suppress(psutil.Error):
+            for process in (parent, *parent.children()):
+                held = process.memory_info().rss // 10**6
+                peaks[process.pid] = max(held, peaks.get(process.pid, 0))
+        time.sleep(0.05)
+    if parent.returncode:
+        raise subprocess.CalledProcessError(parent.returncode, command)
+    return time.perf_counter() - started, peaks.pop(parent.pid), max(peaks.values())
 
 
 def rscript(script: str, *arguments: object) -> str:

@@ -1,12 +1,12 @@
 """The result of `estimate` as text."""
 
-import textwrap
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from sltmle.estimators.estimands import ESTIMANDS
-from sltmle.report.tables import printable, render_table, screen_width, shown
+from sltmle.report.tables import paragraphs, render_table, shown
+from sltmle.report.wording import outcome_kind
 
 if TYPE_CHECKING:
     from sltmle.study.estimate import Estimation
@@ -17,13 +17,11 @@ _KEYS = ["library", "estimator", "estimand"]
 def describe_data(estimation: "Estimation") -> str:
     """Which level is which, the covariates, and whatever failed."""
     control, treated = estimation.treatment_levels
-    levels = estimation.outcome_levels
-    kind = "continuous" if levels is None else f"{levels[1]} is the event, {levels[0]} is not"
     lines = [
         f"Treated: {estimation.treatment} = {treated} ({estimation.treated:,} rows). "
         f"Control: {estimation.treatment} = {control} "
         f"({estimation.rows - estimation.treated:,} rows).",
-        f"Outcome: {estimation.outcome} ({kind}).",
+        f"Outcome: {estimation.outcome} ({outcome_kind(estimation.outcome_levels)}).",
         f"Covariates: {', '.join(estimation.covariates)}.",
     ]
     for row in estimation.table.to_dict("records"):
@@ -37,7 +35,7 @@ def describe_data(estimation: "Estimation") -> str:
         for row in estimation.weights.to_dict("records")
         if row["error"]
     ]
-    return "".join(f"{textwrap.fill(printable(line), screen_width())}\n" for line in lines)
+    return paragraphs(*lines)
 
 
 def render_estimation(estimation: "Estimation", format: str) -> str:
@@ -74,4 +72,4 @@ def _notes(estimation: "Estimation") -> str:
         notes.append("The se of a ratio is that of its logarithm.")
     if (table["se"].isna() & table["estimate"].notna()).any():
         notes.append("gcomp has an interval only with `bootstrap`, which a --config can give.")
-    return "".join(f"{note}\n" for note in notes)
+    return paragraphs(*notes)

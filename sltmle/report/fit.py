@@ -1,6 +1,5 @@
 """The result of `fit` as text, and its plot as a file."""
 
-import textwrap
 from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
@@ -10,7 +9,8 @@ import pandas as pd
 
 from sltmle.errors import InputError
 from sltmle.learners.metalearners import METALEARNERS
-from sltmle.report.tables import printable, render_table, screen_width, shown
+from sltmle.report.tables import paragraphs, render_table, shown
+from sltmle.report.wording import outcome_kind
 from sltmle.store.files import write_atomically
 from sltmle.study.fit import FitData, LibraryFit
 
@@ -18,10 +18,8 @@ PLOT_FORMATS = (".png", ".pdf", ".svg")
 
 
 def describe_fit_data(data: FitData) -> str:
-    levels = data.levels
-    kind = "continuous" if levels is None else f"{levels[1]} is the event, {levels[0]} is not"
-    return _paragraphs(
-        f"Outcome: {data.outcome} ({kind}), in {len(data.training.y):,} rows.",
+    return paragraphs(
+        f"Outcome: {data.outcome} ({outcome_kind(data.levels)}), in {len(data.training.y):,} rows.",
         f"Covariates: {', '.join(data.covariates)}.",
     )
 
@@ -31,7 +29,7 @@ def render_fits(fits: Sequence[LibraryFit], format: str) -> tuple[str, str]:
     that allows only one table, which then goes with the messages."""
     several = len(fits) > 1
     notes = [f"{f'{fit.name}: ' * several}{note}" for fit in fits for note in fit.notes]
-    messages = _paragraphs(*(f"warning: {note}" for note in notes))
+    messages = paragraphs(*(f"warning: {note}" for note in notes))
     for_people = "\n".join(_for_people(fit, several) for fit in fits)
     if fits[0].predictions is not None:
         columns = {fit.name if several else "prediction": fit.predictions for fit in fits}
@@ -59,7 +57,7 @@ def save_plots(fits: Sequence[LibraryFit], path: Path) -> str:
         image = BytesIO()
         fit.risks.plot().savefig(image, format=path.suffix[1:])
         write_atomically(own_path, image.getvalue())
-    return _paragraphs(*(f"Wrote {own_path}" for own_path in paths))
+    return paragraphs(*(f"Wrote {own_path}" for own_path in paths))
 
 
 def _table(fit: LibraryFit) -> pd.DataFrame:
@@ -76,15 +74,11 @@ def _for_people(fit: LibraryFit, with_name: bool) -> str:
     table = _table(fit)
     intercept = f", with intercept {shown(fit.intercept)}" if "intercept" in table else ""
     return (
-        _paragraphs(f"Library {fit.name}") * with_name
+        paragraphs(f"Library {fit.name}") * with_name
         + render_table(table.drop(columns="intercept", errors="ignore"))
-        + _paragraphs(
+        + paragraphs(
             f"cv_risk: {fit.risks.risk_name} over {fit.options.folds} folds. "
             f"Weights: {fit.options.metalearner}{intercept}.",
             f"The discrete Super Learner is {fit.discrete}.",
         )
     )
-
-
-def _paragraphs(*lines: str) -> str:
-    return "".join(f"{textwrap.fill(printable(line), screen_width())}\n" for line in lines)

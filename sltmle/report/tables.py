@@ -41,6 +41,11 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
 
 
+def paragraphs(*lines: str) -> str:
+    """Each line folded to the screen's width, and ended."""
+    return "".join(f"{textwrap.fill(printable(line), screen_width())}\n" for line in lines)
+
+
 def screen_width() -> int:
     """The terminal's width, and 100 where there is none or it is narrower."""
     return max(100, shutil.get_terminal_size((100, 24)).columns)

@@ -42,3 +42,7 @@ def counted(count: int, noun: str) -> str:
 def listed(items: Iterable[str]) -> str:
     *others, last = items
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def outcome_kind(levels: tuple[str, str] | None) -> str:
+    return "continuous" if levels is None else f"{levels[1]} is the event, {levels[0]} is not"

@@ -25,7 +25,6 @@ from sltmle.learners.prediction import (
 from sltmle.learners.risk_table import RiskTable
 from sltmle.study.config import Config, SuperLearnerOptions
 from sltmle.study.config_file import open_config
-from sltmle.study.real_data import _oriented
 from sltmle.study.recipe import Library, parse_libraries
 from sltmle.tables.encode import Encoding, encode_response
 from sltmle.tables.read import read_table
@@ -66,7 +65,7 @@ def read_fit_data(
 ) -> FitData:
     """Read both files before any fitting. The covariates default to all the other columns."""
     frame = read_table(path)
-    response = _oriented(encode_response(frame, outcome), outcome, event)
+    response = encode_response(frame, outcome, event)
     if covariates is None:
         covariates = [name for name in frame.columns if name not in (outcome, id_column)]
     if outcome in covariates:

@@ -7,16 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from sltmle.errors import InputError, unknown
+from sltmle.errors import InputError
 from sltmle.study.observations import Observations
-from sltmle.tables.encode import Encoding, Response, encode_response
+from sltmle.tables.encode import Encoding, encode_response
 from sltmle.tables.read import read_table
-from sltmle.tables.values import label
-
-#: Levels that mean 0 even where they sort last, as `placebo` does after `drug`.
-_REFERENCE_LEVELS = frozenset(
-    {"control", "none", "placebo", "sham", "unexposed", "untreated", "unvaccinated", "usual care"}
-)
 
 
 @dataclass(frozen=True)
@@ -45,11 +39,11 @@ def read_real_data(
     for role, name in (("treatment", treatment), ("outcome", outcome)):
         if name in names:
             raise InputError(f"{name!r} is the {role}, so it cannot be a covariate too")
-    arm = _oriented(encode_response(frame, treatment), treatment, treated)
+    arm = encode_response(frame, treatment, treated)
     if arm.levels is None:
         found = frame[treatment].nunique()
         raise InputError(f"the treatment {treatment!r} must have two values, and it has {found}")
-    response = _oriented(encode_response(frame, outcome), outcome, event)
+    response = encode_response(frame, outcome, event)
     # A forest's random draws follow the columns' order, which should not be the user's concern.
     encoding = Encoding.learn(frame, sorted(names, key=str))
     observations = Observations(
@@ -61,19 +55,3 @@ def read_real_data(
         binary=response.binary,
     )
     return RealData(observations, outcome, names, arm.levels, response.levels)
-
-
-def _oriented(response: Response, column: str, one: object) -> Response:
-    """`response` with the level `one` counting as 1, or else the level that a reader expects."""
-    if response.levels is None:
-        if one is not None:
-            raise InputError(f"column {column!r} has more than two values, so none counts as 1")
-        return response
-    first, second = response.levels
-    if one is None:
-        swap = second.lower() in _REFERENCE_LEVELS and first.lower() not in _REFERENCE_LEVELS
-    elif label(one) in response.levels:
-        swap = label(one) == first
-    else:
-        raise InputError(f"column {column!r}: {unknown('level', label(one), response.levels)}")
-    return Response(1 - response.values, True, (second, first)) if swap else response

@@ -18,8 +18,6 @@ from sltmle.study.observations import Observations
 from sltmle.study.recipe import ROLES, Role
 
 MAX_SCENARIOS = 1000
-#: Rows times variables in one data set.
-MAX_VALUES = 200_000_000
 
 
 @dataclass(frozen=True)
@@ -37,15 +35,14 @@ class Scenario:
 
     def observe(self, sample: Sample) -> Observations:
         mechanism = self.mechanism
-        assert mechanism.treatment is not None
-        assert mechanism.outcome is not None
+        treatment, outcome = mechanism.roles()
         knows_outcome, knows_treatment = (role in self.oracles for role in ROLES)
         return Observations(
             covariates=covariate_matrix(mechanism, sample),
             columns=mechanism.columns,
-            treatment_name=mechanism.treatment,
-            treatment=np.asarray(sample.values[mechanism.treatment], dtype=np.float64),
-            outcome=np.asarray(sample.values[mechanism.outcome], dtype=np.float64),
+            treatment_name=treatment,
+            treatment=np.asarray(sample.values[treatment], dtype=np.float64),
+            outcome=np.asarray(sample.values[outcome], dtype=np.float64),
             binary=mechanism.binary_outcome,
             copies=sample.source_rows,
             true_outcome=np.stack(true_outcome(mechanism, sample)) if knows_outcome else None,
@@ -66,8 +63,6 @@ def build_scenarios(file: ConfigFile) -> tuple[Scenario, ...]:
         count = len(data.n) * math.prod(map(len, data.parameters.values()))
         if count > MAX_SCENARIOS:
             raise InputError(f"this makes {count:,} scenarios; the limit is {MAX_SCENARIOS:,}")
-        if max(data.n) * len(data.variables) > MAX_VALUES:
-            raise InputError(f"rows times variables may be at most {MAX_VALUES:,}", ("n",))
         table = None
         if data.file is not None:
             from sltmle.tables.read import read_table
@@ -94,6 +89,8 @@ def build_scenarios(file: ConfigFile) -> tuple[Scenario, ...]:
             except InputError as error:
                 setting = f" (with {', '.join(varied)})" if varied else ""
                 raise InputError(f"{error}{setting}", error.key) from None
+            with under("n"):
+                mechanism.check_size(max(data.n))
             # An option that is not used stays out, so that adding one changes no identity.
             defined = {k: v for k, v in mechanism.canonical().items() if v is not None}
             for n in data.n:

@@ -13,6 +13,11 @@ from sltmle.tables.cells import is_number
 from sltmle.tables.column import Column, indicator_columns
 from sltmle.tables.values import Category, first_row, label, learn_column, place, read_column
 
+#: Levels that mean 0 even where they sort last, as `placebo` does after `drug`.
+_REFERENCE_LEVELS = frozenset(
+    {"control", "none", "placebo", "sham", "unexposed", "untreated", "unvaccinated", "usual care"}
+)
+
 
 @dataclass(frozen=True)
 class Encoding:
@@ -58,8 +63,28 @@ class Response(NamedTuple):
     levels: tuple[str, str] | None
 
 
-def encode_response(frame: pd.DataFrame, name: str) -> Response:
-    """An outcome or a treatment: binary if it has two values, of which the later counts as 1."""
+def encode_response(frame: pd.DataFrame, name: str, one: object = None) -> Response:
+    """An outcome or a treatment. With two values it is binary, and the level `one` counts as 1:
+    by default the later, unless that is a word such as `placebo`."""
+    return _oriented(_in_sort_order(frame, name), name, one)
+
+
+def _oriented(response: Response, column: str, one: object) -> Response:
+    if response.levels is None:
+        if one is not None:
+            raise InputError(f"column {column!r} has more than two values, so none counts as 1")
+        return response
+    first, second = response.levels
+    if one is None:
+        swap = second.lower() in _REFERENCE_LEVELS and first.lower() not in _REFERENCE_LEVELS
+    elif label(one) in response.levels:
+        swap = label(one) == first
+    else:
+        raise InputError(f"column {column!r}: {unknown('level', label(one), response.levels)}")
+    return Response(1 - response.values, True, (second, first)) if swap else response
+
+
+def _in_sort_order(frame: pd.DataFrame, name: str) -> Response:
     values = learn_column(frame, name)
     if isinstance(values, Category):
         logical = values.logical()
