@@ -14,6 +14,8 @@ from sltmle.report.measures import Measured, counts, measure
 from sltmle.report.recorded import read_recorded
 from sltmle.report.results import Case, Provenance
 from sltmle.report.tables import to_csv
+from sltmle.store.database import reading
+from sltmle.store.description import stored_description
 from sltmle.store.files import write_atomically
 from sltmle.study.records import LibraryDescription
 
@@ -49,21 +51,23 @@ _ROWS_AT_ONCE = 20_000
 
 def export_study(folder: Path) -> None:
     """Write the files of every library that the study's config last described."""
-    results = read_recorded(folder)
+    with reading(folder) as connection:
+        libraries = stored_description(connection).libraries
+    # Read one by one, so that memory does not grow with their number.
+    for library in libraries:
+        _export_library(folder, library)
+
+
+def _export_library(folder: Path, library: LibraryDescription) -> None:
+    results = read_recorded(folder, library.name)
     assert results.provenance is not None
-    libraries = results.provenance.description.libraries
-    for library in libraries:
-        cases = [case for case in results.cases if case.names.library == library.name]
-        parameters = _parameters(results.provenance, library, cases)
-        _export_library(folder / library.name, cases, parameters)
+    home = folder / library.name
+    _export_estimates(home, results.cases, _parameters(results.provenance, library, results.cases))
     # Read last, so that the largest table is not in memory while the others are written.
-    learners = results.read_learners()
-    for library in libraries:
-        own = learners.loc[learners["library"] == library.name, _LEARNER_COLUMNS]
-        _write_csv(folder / library.name / LEARNERS, own)
+    _write_csv(home / LEARNERS, results.read_learners()[_LEARNER_COLUMNS])
 
 
-def _export_library(home: Path, cases: Sequence[Case], parameters: pd.DataFrame) -> None:
+def _export_estimates(home: Path, cases: Sequence[Case], parameters: pd.DataFrame) -> None:
     iterations, summary = iterations_table(cases), _summary(cases)
     _write_csv(home / ITERATIONS, iterations)
     _write_csv(home / SUMMARY, summary)

@@ -11,8 +11,9 @@ from sltmle.report.results import Case, Provenance, Results, designs, positions
 from sltmle.store.read import StoredStudy, read_study
 
 
-def read_recorded(folder: Path) -> Results:
-    stored = read_study(folder)
+def read_recorded(folder: Path, library: str | None = None) -> Results:
+    """With `library`, the cases and learners are that library's alone."""
+    stored = read_study(folder, library)
     provenance = _provenance(stored)
     cases = _cases(stored, provenance)
     return Results(stored.description.name, cases, provenance, lambda: stored.learners)
@@ -27,6 +28,8 @@ def _cases(stored: StoredStudy, provenance: Provenance) -> list[Case]:
     resamples = rows["resamples"].to_numpy(object)
     cases = []
     for names, design in designs(stored.description):
+        if stored.library not in (None, names.library):
+            continue
         at = where.get(names[1:], np.empty(0, np.int64))
         estimate, se = numbers["estimate"][at], numbers["se"][at]
         lower, upper = wald_interval(estimate, se, level, ESTIMANDS[names.estimand].ratio)
@@ -57,16 +60,10 @@ def _provenance(stored: StoredStudy) -> Provenance:
         for package, version in run.versions.items():
             if version not in versions.setdefault(package, []):
                 versions[package].append(version)
-    seconds: dict[str, dict[str, float]] = {}
-    spent = stored.library_seconds["seconds"].to_numpy(float)
-    for (library, scenario), at in positions(
-        stored.library_seconds, ["library", "scenario"]
-    ).items():
-        seconds.setdefault(library, {})[scenario] = float(spent[at].sum())
     return Provenance(
         stored.description,
         versions,
-        seconds,
+        stored.library_seconds,
         wall_seconds=float(sum(run.seconds for run in stored.runs)),
         workers=max((run.workers for run in stored.runs), default=0),
         warnings=stored.warnings,

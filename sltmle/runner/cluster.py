@@ -124,7 +124,8 @@ def cluster_pool(plan: Plan, address: str, log: Log) -> Iterator[ClusterPool]:
 
 def _connect(address: str) -> Client:
     try:
-        return _Client(address, timeout=CONNECT_SECONDS, set_as_default=False, name="sltmle")
+        options = {"timeout": CONNECT_SECONDS, "set_as_default": False, "name": "sltmle"}
+        return _Client(address, **options)  # type: ignore[no-untyped-call]
     except (ValueError, TypeError, RuntimeError) as error:
         raise InputError(
             f"cannot use the scheduler address {address!r} ({reason(error)}). It should look like "

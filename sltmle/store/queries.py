@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import product
 
 from sltmle.store.description import described_cells
 from sltmle.study.records import Job, StudyDescription
@@ -128,6 +129,19 @@ def warning_counts(connection: sqlite3.Connection, description: StudyDescription
     query = f"""SELECT message, sum(count) FROM warnings WHERE {DESCRIBED_JOBS}
                 GROUP BY message ORDER BY 2 DESC, 1"""
     return dict(connection.execute(query, scope(description)))
+
+
+def library_seconds(
+    connection: sqlite3.Connection, description: StudyDescription
+) -> dict[str, dict[str, float]]:
+    query = f"""SELECT library || scenario, total(seconds) FROM library_seconds
+                WHERE {DESCRIBED_LIBRARIES} GROUP BY 1"""
+    totals = dict(connection.execute(query, scope(description)))
+    seconds: dict[str, dict[str, float]] = {}
+    for library, scenario in product(description.libraries, description.scenarios):
+        if (key := library.identity + scenario.identity) in totals:
+            seconds.setdefault(library.name, {})[scenario.name] = totals[key]
+    return seconds
 
 
 def stored_runs(connection: sqlite3.Connection) -> list[RunInfo]:

@@ -38,8 +38,8 @@ class StoredStudy:
     #: column for each of `diagnostic_names`.
     estimates: pd.DataFrame
     diagnostic_names: tuple[str, ...]
-    #: scenario, library, iteration, seconds.
-    library_seconds: pd.DataFrame
+    #: The time spent on every library, by its name and then the scenario's.
+    library_seconds: dict[str, dict[str, float]]
     #: The one library that the frames are limited to, if any.
     library: str | None = None
 
@@ -53,7 +53,7 @@ class StoredStudy:
         rows = _named(rows, part, _LIBRARY, ["iteration", "model", "position"])
         # A run may have stored more since the rest was read.
         job = [*_LIBRARY, "iteration"]
-        return rows.merge(self.library_seconds[job], on=job)[[*job, *columns]]
+        return rows.merge(self.estimates[job].drop_duplicates(), on=job)[[*job, *columns]]
 
 
 def read_study(folder: Path, library: str | None = None) -> StoredStudy:
@@ -70,7 +70,7 @@ def read_study(folder: Path, library: str | None = None) -> StoredStudy:
         values = ["estimate", "se", "resamples", "error"]
         columns = ["estimator", "estimand", *values, "diagnostic_set", "diagnostics"]
         rows = _select(connection, part, "estimates", columns)
-        seconds = _select(connection, part, "library_seconds", ["seconds"])
+        seconds = queries.library_seconds(connection, description)
     rows = _named(rows, part, _CELL, ["iteration"])
     diagnostics = _diagnostics(rows, sets)
     rows["resamples"] = pd.Series(
@@ -78,8 +78,6 @@ def read_study(folder: Path, library: str | None = None) -> StoredStudy:
         dtype=object,
     )
     estimates = pd.concat([rows[[*_CELL, "iteration", *values]], diagnostics], axis=1)
-    seconds = _named(seconds, part, _LIBRARY, ["iteration"])
-    seconds = seconds[[*_LIBRARY, "iteration", "seconds"]]
     return StoredStudy(
         folder, description, runs, warnings, estimates, tuple(diagnostics.columns), seconds, library
     )

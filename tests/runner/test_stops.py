@@ -19,6 +19,7 @@ from tests.runner.studies import (
     PATIENCE,
     background,
     command_after,
+    contents,
     done,
     environment,
     exported_rows,
@@ -68,21 +69,22 @@ def test_the_parent_and_workers_can_be_killed_at_any_moment(study):
 
 
 def test_a_kill_during_export_leaves_whole_files_and_the_next_run_exports_again(study):
-    [outcome] = run("tiny.yaml", replicates=3, workers=1)
-    summary = (study / "simple/tmle_summary.csv").read_text()
-    die_at_third_file = (
+    run("tiny.yaml", replicates=3, workers=1)
+    old = contents(study / "simple")
+    die_at_second_file = (
         "import itertools, os\n"
         "count = itertools.count(1)\n"
-        "os.fsync = lambda file: next(count) == 3 and os.kill(os.getpid(), 9)"
+        "os.fsync = lambda file: next(count) == 2 and os.kill(os.getpid(), 9)"
     )
-    command = command_after(die_at_third_file, "run", "tiny.yaml", "--replicates", 5)
+    command = command_after(die_at_second_file, "run", "tiny.yaml", "--replicates", 5)
     assert subprocess.run(command, capture_output=True).returncode == -signal.SIGKILL
-    assert (study / "simple/tmle_summary.csv").read_text() == summary
+    cut_short = contents(study / "simple")
     assert list(study.rglob("*.partial"))
     [outcome] = run("tiny.yaml", replicates=5)
-    assert outcome.computed == 0
-    assert (study / "simple/tmle_summary.csv").read_text() != summary
-    assert not list(study.rglob("*.partial"))
+    new = contents(study / "simple")
+    assert (outcome.computed, new.keys()) == (0, old.keys())
+    assert all(new[path] != old[path] for path in old)
+    assert all(cut_short[path] in (old[path], new[path]) for path in old)
 
 
 @pytest.mark.parametrize(("number", "code"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
@@ -98,13 +100,16 @@ def test_a_signal_to_the_whole_group_exports_and_says_how_to_go_on(study, number
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
-def test_a_worker_in_a_long_fit_ends_with_its_parent(study, tmp_path, number):
+def test_a_worker_has_one_thread_and_even_in_a_long_fit_ends_with_its_parent(
+    study, tmp_path, number
+):
     write_config(tmp_path, libraries={"simple": [AWKWARD]})
     flag = tmp_path / "fitting"
-    env = environment(AWKWARD=f"hang:{flag}")
+    env = environment(AWKWARD=f"hang:{flag}", OMP_NUM_THREADS=8)
     with background("run", "tiny.yaml", "--workers", 1, env=env) as parent:
         wait_for(flag.exists)
         [worker] = workers_of(parent)
+        assert worker.environ()["OMP_NUM_THREADS"] == "1"
         parent.send_signal(number)
         wait_for(lambda: has_ended(worker) and parent.poll() is not None)
 

@@ -37,15 +37,16 @@ def test_rows_are_those_last_described_in_the_order_of_the_config(tmp_path):
     store(tmp_path, description(2, (50, 100), "ca"), [])
     study = read_study(tmp_path)
     expected = [[f"n={n}", name, i] for n in (50, 100) for name in "ca" for i in (1, 2)]
-    for rows in (study.estimates, study.library_seconds, study.learners[::2]):
+    for rows in (study.estimates, study.learners[::2]):
         assert rows[["scenario", "library", "iteration"]].to_numpy().tolist() == expected
+    assert study.library_seconds == {name: {"n=50": 0.6, "n=100": 0.6} for name in "ca"}
 
 
 def test_one_library_can_be_read_alone(tmp_path):
     store(tmp_path, description(libraries="ab"), [result(1, library=name) for name in "ab"])
     study = read_study(tmp_path, library="b")
     assert study.description == description(libraries="ab")
-    for rows in (study.estimates, study.library_seconds, study.learners):
+    for rows in (study.estimates, study.learners):
         assert set(rows["library"]) == {"b"}
 
 
