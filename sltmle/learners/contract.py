@@ -60,6 +60,11 @@ class Learner(Settings):
     #: The parameter that counts trees, where `fit` gives a `SequenceModel`.
     tree_count: ClassVar[str | None] = None
 
+    @property
+    def keeps_origin(self) -> bool:
+        """Whether it may matter where the outcome's zero lies, as to a log link."""
+        return False
+
     @abstractmethod
     def fit(self, training: Training) -> Model: ...
 

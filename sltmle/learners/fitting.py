@@ -47,9 +47,10 @@ class Cost:
 class ScreenedModel:
     model: Model
     kept: Kept
+    shift: float
 
     def predict(self, x: Matrix) -> Vector:
-        return self.model.predict(x.take(self.kept, axis=1))
+        return self.model.predict(x.take(self.kept, axis=1)) - self.shift
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,8 @@ class Fitter:
     copies: Indices | None = None
     #: What the oracle predicts for every row, under each view.
     truth: Matrix | None = None
+    #: What was taken off the outcome, and is put back for a learner that keeps its origin.
+    shift: float = 0.0
     threads: int = 1
     on_failure: Callable[[Exception], None] | None = None
     _screened: dict[tuple[str, Screen], tuple[Kept, Fit]] = field(default_factory=dict, init=False)
@@ -168,16 +171,18 @@ class Fitter:
             return [Fit(self.truth[:, split.test])]
         training = self._training_on(split, largest.family, kept).keep(kept)
         models: list[Model]
+        shift = 0.0
         if training.y.min() == training.y.max():
             # Every learner would predict this one value, and some engines refuse to.
             models = [Constant(float(training.y[0]))] * len(sizes)
         else:
-            whole = largest.learner.fit(training)
+            shift = self.shift * largest.learner.keeps_origin
+            whole = largest.learner.fit(replace(training, y=training.y + shift))
             models = [
                 whole if trees == largest.trees else cast(SequenceModel, whole).first(trees)
                 for trees in sizes
             ]
-        return [self._predict(ScreenedModel(model, kept), split.test) for model in models]
+        return [self._predict(ScreenedModel(model, kept, shift), split.test) for model in models]
 
     def _predict(self, model: Model, rows: Indices) -> Fit:
         if len(rows) == 0:

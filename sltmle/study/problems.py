@@ -108,6 +108,7 @@ class Problems:
             protected=(0,) if model == "outcome" else (),
             copies=data.copies,
             truth=truth,
+            shift=0.0 if model == "treatment" else origin / unit,
             threads=self.threads,
             on_failure=self.on_failure,
         )

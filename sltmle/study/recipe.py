@@ -138,6 +138,9 @@ def _parse_library(
         keys = {key: value for key, value in keys.items() if value is not None}
         if not keys.keys() & {"learners", *ROLES}:
             raise InputError("expected a list of learners, such as [glm, ranger] or [default]")
+        if keys.keys() >= {"learners", *ROLES}:
+            message = "`outcome` and `treatment` stand in for this; add the learners to those"
+            raise InputError(message, ("learners",))
         own = {key: value for key, value in keys.items() if key in type(defaults).model_fields}
         options = SuperLearnerOptions.parse(defaults.changed() | own)
     for option in type(defaults).model_fields:

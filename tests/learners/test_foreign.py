@@ -101,3 +101,10 @@ def test_weights_are_repeats_or_an_error_where_the_estimator_takes_none():
     assert found == pytest.approx(Ridge().fit(training.x, training.y, weights).predict(training.x))
     with pytest.raises(InputError, match="takes no sample weights"):
         learner.fit(replace(training, weights=weights / 2))
+
+
+def test_one_is_not_one_point_zero_where_the_class_tells_them_apart():
+    grid = parse_candidates([{"learner": FOREST, "tune": {"max_features": [1, 1.0]}}, FOREST])
+    assert [each.label for each in grid] == [f"{FOREST}(max_features=1)", FOREST]
+    ridges = {"learner": "sklearn.linear_model.Ridge", "tune": {"alpha": [1, 1.0, 2, 2.0]}}
+    assert len(parse_candidates([ridges])) == 2

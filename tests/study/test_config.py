@@ -30,6 +30,7 @@ MISTAKES = [
     ("libraries: {a: {outcome: [glm]}}", 10, "cvtmle needs learners for the treatment"),
     ("libraries: {a: {learners: [glm], fold: 3}}", 10, "did you mean 'folds'?"),
     ("libraries: {a: {learner: glm}}", 10, "a library is a list"),
+    ("libraries: {a: {learners: glm, outcome: mean, treatment: mean}}", 10, "stand in for this"),
     ("libraries: {a: []}", 10, "expected a list of learners"),
     ("libraries:\n  a: glm, mean", 11, "write a list in brackets"),
     ("libraries: [glm]", 10, "expected names with their learners"),

@@ -157,3 +157,11 @@ def test_a_shared_fit_counts_in_full_for_each_library(tmp_path):
     one, two = result.libraries
     assert one.learners[0].seconds == two.learners[0].seconds
     assert two.seconds >= sum(learner.seconds for learner in two.learners) > 0
+
+
+def test_a_model_with_no_intercept_sees_the_outcome_s_own_zero(tmp_path):
+    library = "{outcome: [{learner: glm, formula: A + W1 - 1}], estimators: [gcomp]}"
+    plan = plan_of(tmp_path, CONTINUOUS + f"libraries: {{a: {library}}}")
+    data = observed(plan)
+    slopes = np.linalg.lstsq(np.c_[data.treatment, data.covariates[:, 0]], data.outcome)[0]
+    assert replicate(plan).cells[0].estimate == pytest.approx(slopes[0])

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from importlib import import_module
+from numbers import Integral, Real
 from typing import Any
 
 from sltmle.errors import InputError, reason, under, unknown
@@ -12,6 +13,7 @@ from sltmle.learners.contract import Learner, Model, Training
 from sltmle.learners.scikit import ScikitEstimator, fit_scikit
 from sltmle.tables.column import Column
 
+_NUMBERS = {Integral, Real}
 _THREAD_COUNTS = ("n_jobs", "nthread", "n_threads", "num_threads", "thread_count")
 #: Parameters through which an estimator could reach the file system or another program.
 _OUTSIDE = re.compile(
@@ -32,6 +34,10 @@ class Foreign(Learner):
     @property
     def name(self) -> str:  # type: ignore[override]
         return self.title
+
+    @property
+    def keeps_origin(self) -> bool:
+        return True
 
     def changed(self) -> dict[str, Any]:
         return dict(self.parameters)
@@ -69,11 +75,12 @@ def wrap_estimator(estimator: ScikitEstimator, title: str | None = None) -> Fore
         raise InputError(f"{estimator.__name__} is a class; give an instance of it")
     _require_estimator(type(estimator), title)
     _require_predictions(estimator, title)
-    defaults = _defaults(type(estimator))
+    cls = type(estimator)
+    defaults = {key: _parameter(cls, key, value) for key, value in _defaults(cls).items()}
     parameters = {
-        key: _as_data(value)
+        key: data
         for key, value in estimator.get_params(deep=False).items()
-        if key not in defaults or _as_data(value) != _as_data(defaults[key])
+        if (data := _parameter(cls, key, value)) != defaults.get(key, ...)
     }
     return Foreign(title=title, estimator=estimator, parameters=parameters)
 
@@ -175,6 +182,15 @@ def _defaults(cls: Any) -> dict[str, object]:
         if len(named) == len(parameters):
             break
     return defaults
+
+
+def _parameter(cls: Any, key: str, value: object) -> object:
+    """`_as_data`, but 1.0 is not 1 unless the class says so: `max_features=1.0` is every column."""
+    rules = getattr(cls, "_parameter_constraints", {}).get(key, ())
+    number_types = {getattr(rule, "type", rule) for rule in rules if not isinstance(rule, list)}
+    if isinstance(value, float) and value.is_integer() and number_types & _NUMBERS != {Real}:
+        return str(float(value))
+    return _as_data(value)
 
 
 def _as_data(value: object) -> object:

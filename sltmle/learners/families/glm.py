@@ -62,6 +62,11 @@ class Glm(Learner):
     #: Without one, every column is a main term.
     formula: FormulaText | None = None
 
+    @property
+    def keeps_origin(self) -> bool:
+        # A formula may have no intercept.
+        return self.formula is not None
+
     def check(self, columns: Sequence[Column], binary: bool) -> None:
         if self.formula is not None:
             with under("formula"):
