@@ -23,9 +23,12 @@ def wald_interval(
 
 
 def percentile_interval(resamples: ArrayLike, level: float) -> tuple[Vector, Vector]:
-    """Quantiles along the last axis, interpolated as R's `quantile` does by default."""
+    """Quantiles along the last axis, at ranks (B + 1) times each tail.
+
+    The usual interpolation would lose 2 / (B + 1) of the coverage: a point at B = 200.
+    """
     tails = [(1 - level) / 2, (1 + level) / 2]
-    lower, upper = np.quantile(np.asarray(resamples, dtype=np.float64), tails, axis=-1)
+    lower, upper = np.quantile(np.asarray(resamples, float), tails, axis=-1, method="weibull")
     return lower, upper
 
 

@@ -24,8 +24,14 @@ def test_no_se_gives_no_interval():
 
 
 def test_percentiles_are_taken_for_each_row():
-    lower, upper = percentile_interval([np.arange(201), 2 * np.arange(201)], 0.9)
+    lower, upper = percentile_interval([np.arange(1, 200), 2 * np.arange(1, 200)], 0.9)
     assert [*lower, *upper] == pytest.approx([10, 20, 190, 380])
+
+
+def test_few_resamples_cost_no_coverage():
+    # Between two order statistics of uniform draws lies, on average, the share that is covered.
+    lower, upper = percentile_interval(np.random.default_rng(1).random((4000, 50)), 0.95)
+    assert np.mean(upper - lower) == pytest.approx(0.95, abs=0.002)
 
 
 def test_a_ratios_bootstrap_se_is_that_of_its_logarithm():
