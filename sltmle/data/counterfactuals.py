@@ -121,14 +121,16 @@ def counterfactuals(mechanism: Mechanism, joint: bool) -> Counterfactuals:
 
 
 def _fixed_columns(mechanism: Mechanism, variables: Variables) -> Columns:
-    """A population keeps what was drawn before the treatment, but for the treatment's own noise."""
+    """A population keeps what was drawn before the treatment, but for the treatment's own noise,
+    and any later covariate that the treatment does not affect."""
     if mechanism.population is None:
         return mechanism.rows
     treatment, outcome = mechanism.roles()
     order = list(variables)
     parents = parents_of(variables) | {treatment: ()}
-    kept = ancestors(parents, [outcome, *mechanism.covariates])
-    return {name: mechanism.rows[name] for name in order[: order.index(treatment)] if name in kept}
+    kept = ancestors(parents, [outcome, *mechanism.covariates]) & {*order[: order.index(treatment)]}
+    kept |= ancestors(parents, {*mechanism.covariates} - descendants(parents, [treatment]))
+    return {name: mechanism.rows[name] for name in order if name in kept}
 
 
 def _run(steps: Variables, values: dict[str, Value], sampler: Sampler, n: int) -> dict[str, Value]:

@@ -14,6 +14,8 @@ from sltmle.expressions.tree import Node, draws_in
 _TRIAL_ROWS = 2000
 #: At how many rows' values of its other parents a variable is tried.
 _SETTINGS = 5
+#: A file's columns may depend on each other in any way, as if through one hidden parent.
+_BEHIND_FILE = ""
 
 
 def mediators(mechanism: Mechanism) -> tuple[str, ...]:
@@ -33,11 +35,15 @@ def omitted_confounders(mechanism: Mechanism) -> tuple[str, ...]:
     known = _known(mechanism, before, set(mechanism.covariates) - affected)
     # A back-door path leaves the treatment by a parent, so the arrows out of it are cut.
     cut = {name: tuple(p for p in own if p != treatment) for name, own in parents.items()}
+    in_file = mechanism.kinds.keys() - variables.keys()
+    cut = {_BEHIND_FILE: (), **dict.fromkeys(in_file, (_BEHIND_FILE,))} | cut
     open_to_outcome = _connected(cut, outcome, treatment, known)
     if treatment not in open_to_outcome:
         return ()
     unknown = {name: tuple(p for p in cut[name] if p not in known) for name in cut}
     culprits = _forks(unknown, treatment, outcome) or open_to_outcome & set(unknown[treatment])
+    if _BEHIND_FILE in culprits:
+        culprits |= in_file & ancestors(unknown, [outcome])
     # A formula is no cause of its own: name what goes into it.
     for name in reversed(list(before)):
         if name in culprits and not draws_in(before[name]):

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from sltmle.data.graph import mediators, omitted_confounders
@@ -47,3 +48,10 @@ def test_a_mediator_is_a_covariate_that_the_treatment_affects(effect, expected):
     )
     assert mediators(built) == expected
     assert omitted_confounders(built) == ()
+
+
+@pytest.mark.parametrize(("cause", "omitted"), [("sbp", ("dbp",)), ("age", ())])
+def test_a_file_s_unseen_columns_may_depend_on_each_other(cause, omitted):
+    table = pd.DataFrame({"age": [1.0, 2, 3], "sbp": [1.0, 3, 2], "dbp": [2.0, 3, 1]})
+    variables = f"A: bernoulli(plogis({cause})); Y: normal(A + dbp)"
+    assert omitted_confounders(mechanism(variables, covariates=["age"], table=table)) == omitted

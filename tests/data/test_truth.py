@@ -175,3 +175,10 @@ def test_overlap_is_left_out_where_the_covariates_do_not_give_the_propensity():
 def test_no_effect_is_exactly_none():
     built = mechanism(START + "Y: bernoulli(plogis(beta*A + W))", parameters={"beta": 0})
     assert compute_truth(built).values == {"ate": 0, "att": 0, "rr": 1, "or": pytest.approx(1)}
+
+
+def test_a_population_keeps_a_covariate_that_is_written_after_the_treatment():
+    variables = "A: bernoulli(0.5); W: normal(); Y: normal(A*(1 + W))"
+    trial = mechanism(variables, covariates=["W"], population=Population(size=100))
+    effect = 1 + whole_population(trial).values["W"].mean()
+    assert compute_truth(trial).values["ate"] == pytest.approx(effect, abs=1e-12)
