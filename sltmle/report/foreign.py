@@ -20,6 +20,11 @@ from sltmle.tables.read import read_table
 
 _BLOG_FILE = re.compile(r"tmle_iterations(.*)\.csv")
 _KEYS = ("scenario", "library", "estimator", "estimand")
+_SYNONYMS = {
+    "estimator": ["method"],
+    "ci_lower": ["lower", "conf.low", "conf_low", "ci.lower", "ci_low", "lcl"],
+    "ci_upper": ["upper", "conf.high", "conf_high", "ci.upper", "ci_high", "ucl"],
+}
 #: Columns that may take few values without being what the study varies.
 _OUTCOMES = ("ate", "estimate", "se", "ci_lower", "ci_upper", "covers_truth", "error", "iteration")
 
@@ -44,6 +49,8 @@ def read_foreign(
         table = read_table(file).rename(columns=str.lower)
         try:
             table = _with_numbers(_with_names(table, label, alone=len(files) == 1))
+            if truth is not None and table["estimand"].nunique() > 1:
+                raise InputError("--truth cannot serve several estimands; add a column `truth`")
             table["truth"] = _truths(file, table["truth"], truth)
             blocks = {key: table.iloc[at] for key, at in positions(table, list(_KEYS)).items()}
             cases += [_case(Names(name, *key), block, level) for key, block in blocks.items()]
@@ -64,8 +71,9 @@ def _label(file: Path) -> str:
 def _with_names(table: pd.DataFrame, label: str, alone: bool) -> pd.DataFrame:
     if table.columns.has_duplicates:
         raise InputError("two columns differ only in capitals; rename one")
-    if "estimator" not in table:
-        table = table.rename(columns={"method": "estimator"})
+    for name, synonyms in _SYNONYMS.items():
+        if name not in table and (found := table.columns.intersection(synonyms)).size:
+            table = table.rename(columns={found[0]: name})
     named = table.copy()
     for key, default in zip(_KEYS, ("", label, "", "ate"), strict=True):
         cells = table[key].astype(object).fillna(default) if key in table else None

@@ -37,8 +37,8 @@ def compare_all(cases: Sequence[Case], against: str | None) -> dict[Case, Compar
 def data_key(case: Case) -> tuple[object, ...]:
     """The same for cases that answer one question on the same data sets, in whichever study."""
     design, names = case.design, case.names
-    source = (design.study.seed, design.scenario.identity) if design else names.study
-    return source, names.scenario, names.estimand, case.truth, case.level
+    source = (design.study.seed, design.scenario.identity) if design else names[:2]
+    return source, names.estimand, case.truth, case.level
 
 
 def _reference(case: Case, group: Sequence[Case], against: str | None) -> Case | None:

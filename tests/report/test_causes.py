@@ -18,6 +18,8 @@ CURVED = LINEAR | {"A": "bernoulli(plogis(-0.5 + 0.3*W1^2))", "Y": "normal(A + W
 MEDIATED = {name: LINEAR[name] for name in ("W1", "W2", "A")}
 MEDIATED |= {"M": "normal(A, 1)", "Y": "normal(A + M + W1, 1)"}
 RARE = LINEAR | {"A": "bernoulli(0.15)", "Y": "bernoulli(plogis(-3 + 0.5*A + 0.3*W1))"}
+FRAIL = {"W1": "bernoulli(0.08)", "A": "bernoulli(ifelse(W1, 0.06, 0.5))", "Y": "normal(2*W1, 0.5)"}
+FLOORED = {"estimators": [{"estimator": "ipw", "propensity_bound": 0.15}], "folds": 2}
 
 STUDIES = {
     "forest in sample": ("overfitting", config(40, [FOREST], TMLE | {"folds": 2}, BINARY)),
@@ -34,6 +36,11 @@ STUDIES = {
     "tight bound": (
         "bound",
         config(40, library={"estimators": [{"estimator": "ipw", "propensity_bound": 0.49}]}),
+    ),
+    "bound on a few rows": ("bound", config(60, library=FLOORED, variables=FRAIL, n=10_000)),
+    "bound in a large population": (
+        "bound",
+        config(60, library=FLOORED, variables=FRAIL, n=5000, data={"population": {"size": 10**6}}),
     ),
     "few events": ("sample size", config(200, library=TMLE, variables=RARE, n=150)),
     "ipw": (

@@ -84,3 +84,15 @@ def test_a_file_that_cannot_be_judged_is_refused_with_the_reason(tmp_path, text,
     (tmp_path / "bad.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         summarize(tmp_path / "bad.csv", truth=truth)
+
+
+def test_limits_under_other_usual_names_are_the_intervals(tmp_path):
+    rows = {"estimate": ESTIMATES, "se": 1, "conf.low": ESTIMATES - 1, "conf.high": ESTIMATES + 1}
+    pd.DataFrame(rows).to_csv(tmp_path / "rows.csv", index=False)
+    assert shares(summarize(tmp_path / "rows.csv", truth=1).table) == [[0.1, 0.6, 0.3]]
+
+
+def test_one_truth_cannot_serve_two_estimands(tmp_path):
+    (tmp_path / "rows.csv").write_text("estimand,estimate,se\nate,0.1,0.1\nrr,1.2,0.1\n")
+    with pytest.raises(InputError, match="several estimands"):
+        summarize(tmp_path / "rows.csv", truth=0.05)

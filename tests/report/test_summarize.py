@@ -9,6 +9,7 @@ import pytest
 from sltmle.report.summarize import summarize
 from sltmle.store.write import open_record
 from tests.command import invoke
+from tests.report import real
 from tests.report.made_up import design, exported, jobs
 from tests.store.records import RUN
 
@@ -132,3 +133,9 @@ def test_bad_arguments_are_refused(tmp_path, monkeypatch, arguments, message):
     done = invoke("summarize", *arguments)
     assert (done.returncode, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+def test_the_same_data_sets_are_paired_whatever_their_scenario_is_called(tmp_path):
+    real.run(tmp_path, real.config(5, data={"parameters": {"b": [0, 1]}}), "both")
+    real.run(tmp_path, real.config(5, ["mean"], data={"parameters": {"b": 1}}), "one")
+    assert summarize(tmp_path).table["pairs"].tolist()[-1] == 5

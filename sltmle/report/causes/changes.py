@@ -71,8 +71,10 @@ def widen_library(design: Design) -> Iterator[Change]:
     yield from cross_fit(design)
 
 
-def more_rows(design: Design) -> Change:
-    return Change("data", "set", "n", str(10 * design.scenario.n))
+def more_rows(design: Design) -> tuple[Change, ...]:
+    """Narrower intervals would lay a fixed population's offset bare, so that goes too."""
+    rows = Change("data", "set", "n", str(10 * design.scenario.n))
+    return (rows, FRESH_DRAWS) if design.study.population else (rows,)
 
 
 def together(changes: Iterable[Change]) -> tuple[Change, ...]:

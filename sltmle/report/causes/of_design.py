@@ -24,10 +24,9 @@ def covariates(found: Symptoms, design: Design) -> Cause | None:
         return None
     faults = []
     if omitted := facts.omitted_confounders:
-        acts = "affects" if len(omitted) == 1 else "affect"
-        faults.append(
-            f"leave out {listed(omitted)}, which {acts} both {study.treatment} and {study.outcome}"
-        )
+        path = f"a back-door path from {study.treatment} to {study.outcome}"
+        doubt = " if the file's columns are related" * bool(study.file)
+        faults.append(f"leave out {listed(omitted)}, so that {path} is open{doubt}")
     if facts.mediators:
         faults.append(f"take in {listed(facts.mediators)}, which {study.treatment} affects")
     sentence = (
@@ -60,6 +59,8 @@ def population(found: Symptoms, design: Design) -> Cause | None:
     if offset * found.whole_population_offset > 0:
         whole = number(found.whole_population_offset, 2)
         sentence += f" (the true Q and g on all its rows miss the truth by {whole})"
+    if (bounded := found.case.typical("bounded_share")) >= BOUND_BITES:
+        sentence += f"; a bound that moves {percent(bounded)} of the propensities may add to that"
     if offset * found.bias.value > 0 and found.matters(found.bias):
         return Cause("population", found.cost(offset), f"{sentence}.", (changes.FRESH_DRAWS,))
     if offset * found.fitting_bias.value < 0 and found.matters(found.fitting_bias):
@@ -81,16 +82,17 @@ def even_the_oracle(found: Symptoms, design: Design) -> Cause | None:
     cost, aside = abs(found.case.level - found.oracle_coverage), ", the offset aside"
     proof = (
         f" Even with the true Q and g this estimator covers {percent(found.oracle_coverage)} on "
-        f"the same data{aside * found.fixed_population}, so better learners are not the answer."
+        f"the same data{aside * found.fixed_population}, so better learners alone cannot mend it."
     )
     if found.weak_overlap:
         return overlap(found, design, cost, proof)
     bounded = found.case.typical("bounded_share")
-    if bounded >= BOUND_BITES and design.estimator.options.get("propensity_bound") is not None:
+    bites = bounded >= BOUND_BITES or (bounded > 0 and found.oracle_is_biased)
+    if bites and design.estimator.options.get("propensity_bound") is not None:
         sentence = f"The propensity bound moves {percent(bounded)} of the fitted values.{proof}"
         return Cause("bound", cost, sentence, (changes.USE_CVTMLE, *changes.cross_fit(design)))
     sentence = f"{design.scenario.n:,} rows are too few for a normal interval here.{proof}"
-    return Cause("sample size", cost, sentence, (changes.more_rows(design),))
+    return Cause("sample size", cost, sentence, changes.more_rows(design))
 
 
 def overlap(found: Symptoms, design: Design, cost: float, proof: str = "") -> Cause:
@@ -108,7 +110,7 @@ def overlap(found: Symptoms, design: Design, cost: float, proof: str = "") -> Ca
         return Cause("overlap", cost, sentence)
     advice = tuple(changes.loosen_bound(design)) if found.coverage < found.case.level else ()
     if advice:
-        sentence += " A looser bound wins back only part of this, and with wider intervals."
+        sentence += " A looser bound may win back some or all of this, with wider intervals."
     else:
         sentence += " Only more rows can help."
-    return Cause("overlap", cost, sentence, advice or (changes.more_rows(design),))
+    return Cause("overlap", cost, sentence, advice or changes.more_rows(design))

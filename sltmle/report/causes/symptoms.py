@@ -10,6 +10,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from sltmle.arrays import Vector
 from sltmle.estimators.estimands import ESTIMANDS
 from sltmle.estimators.inference import wald_interval
 from sltmle.report.measures import Measured, Performance, mean
@@ -22,6 +23,8 @@ MEMORISED = 0.1
 #: Overlap is weak if one row in a hundred has a propensity this near to 0 or 1.
 WEAK_OVERLAP = 0.05
 
+#: In SDs of an estimate from the whole population. Any more bias has another source.
+_MOST_OFFSET = 3
 _NORMAL = NormalDist()
 _BEYOND_CHANCE = _NORMAL.inv_cdf(1 - RARELY)
 
@@ -110,7 +113,17 @@ class Symptoms:
         # Given the true Q, g-computation reads no outcome, and so its oracle inherits nothing.
         if not self.oracle.has_interval.any():
             return Measured(float(np.nan_to_num(self.whole_population_offset)), 0.0)
-        return mean(self.case.scaled(self.oracle.estimate[self.oracle.finished]) - self.case.target)
+        return self._inherited(self.oracle.estimate)
+
+    def _inherited(self, oracle_estimates: Vector) -> Measured:
+        """The oracle's bias, as far as a population's sampling error can account for it."""
+        errors = self.case.scaled(oracle_estimates) - self.case.target
+        bias, design = mean(errors[np.isfinite(errors)]), self.case.design
+        if design is None or design.study.population is None:
+            return Measured(0.0, 0.0)
+        shrink = math.sqrt(design.scenario.n / design.study.population["size"])
+        most = _MOST_OFFSET * float(np.nanstd(errors)) * shrink
+        return Measured(min(max(bias.value, -most), most), bias.mcse)
 
     @cached_property
     def oracle(self) -> Case | None:
@@ -121,11 +134,16 @@ class Symptoms:
             return None
         lower, upper = wald_interval(estimate, se, case.level, case.ratio)
         # A fixed population's offset is a cause of its own, so it is not held against the oracle.
-        truth = case.truth
-        if self.fixed_population:
-            centre = float(np.nanmean(case.scaled(estimate)))
-            truth = math.exp(centre) if case.ratio else centre
+        offset = self._inherited(estimate).value
+        truth = case.truth * math.exp(offset) if case.ratio else case.truth + offset
         return replace(case, truth=truth, estimate=estimate, se=se, lower=lower, upper=upper)
+
+    @property
+    def oracle_is_biased(self) -> bool:
+        if self.oracle is None:
+            return False
+        estimates = self.oracle.estimate[self.oracle.finished]
+        return self.matters(mean(self.oracle.scaled(estimates) - self.oracle.target))
 
     @cached_property
     def oracle_coverage(self) -> float:
