@@ -142,7 +142,7 @@ def _hand_over(client: Client, plan: Plan, name: str) -> list[int]:
     """Give the workers the plan, and say how many threads each has."""
     try:
         holder = PlanHolder(plan)
-        for address, versions in client.run(package_versions).items():
+        for address, versions in client.run(package_versions, holder.foreign).items():
             require_same_versions(holder.versions, versions, address)
         client.register_plugin(holder, name=name)
         return list(client.nthreads().values())

@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from sltmle.errors import SltmleError
 from sltmle.runner.batches import Finished, run_batch
-from sltmle.runner.versions import differences, package_versions
+from sltmle.runner.versions import differences, foreign_modules, package_versions
 from sltmle.study.plan import Plan
 
 #: Counting warnings and limiting BLAS threads both change the whole process.
@@ -25,14 +25,15 @@ class PlanHolder(WorkerPlugin):
     def __init__(self, plan: Plan) -> None:
         # Unpickled only once the versions are known to agree.
         self._pickled = pickle.dumps(plan)
-        self.versions = package_versions()
+        self.foreign = foreign_modules(plan)
+        self.versions = package_versions(self.foreign)
         self._plan: Plan | None = None
 
     def plan(self, address: str) -> Plan:
         if self._plan is None:
             from sltmle.study.replicate import warm_up
 
-            require_same_versions(self.versions, package_versions(), address)
+            require_same_versions(self.versions, package_versions(self.foreign), address)
             self._plan = pickle.loads(self._pickled)
             warm_up(self._plan)
         return self._plan

@@ -16,7 +16,7 @@ from sltmle.runner.dispatch import Dispatcher
 from sltmle.runner.exports import export_if_stale
 from sltmle.runner.progress import Log
 from sltmle.runner.stopping import Stop
-from sltmle.runner.versions import package_versions
+from sltmle.runner.versions import foreign_modules, package_versions
 from sltmle.store import queries
 from sltmle.store.folders import move_aside
 from sltmle.store.lock import holding
@@ -101,7 +101,8 @@ class Session:
     ) -> tuple[int, bool]:
         """Store jobs as they finish. Gives their count, and whether the study was given up."""
         started = time.monotonic()
-        info = RunInfo(datetime.now().astimezone(), 0.0, pool.workers, package_versions())
+        versions = package_versions(foreign_modules(plan))
+        info = RunInfo(datetime.now().astimezone(), 0.0, pool.workers, versions)
         run = record.begin_run(info, plan.definitions())
         ever_worked = queries.has_estimate_of_unfinished(record.connection, study)
         patience = min(tally.left, max(FAILURES_TO_GIVE_UP, 3 * len(study.scenarios)))

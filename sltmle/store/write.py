@@ -57,6 +57,9 @@ class Record:
         return dict(self.connection.execute("SELECT key, value FROM definitions ORDER BY rowid"))
 
     def facts(self) -> dict[str, ScenarioFacts]:
+        """Nothing until there are rows: the seed, and so a population's truth, can yet change."""
+        if not self.holds_rows():
+            return {}
         rows = self.connection.execute("SELECT identity, facts FROM scenarios")
         return {identity: from_json(FACTS, facts) for identity, facts in rows}
 

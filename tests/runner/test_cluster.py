@@ -94,7 +94,7 @@ def test_a_worker_with_other_versions_is_refused_at_the_start_or_on_joining(
     dask, study, monkeypatch
 ):
     ours = cluster_worker.package_versions() | {"xgboost": "0.1"}
-    monkeypatch.setattr(cluster_worker, "package_versions", lambda: ours)
+    monkeypatch.setattr(cluster_worker, "package_versions", lambda _: ours)
     monkeypatch.setattr(cluster.Log, "say", lambda _, text: "Waiting" in text and dask.add_worker())
     for _ in ("joins later", "is there already"):
         refused = invoke("run", "tiny.yaml", "--scheduler", dask.address)

@@ -7,9 +7,13 @@ import yaml
 
 import sltmle
 from sltmle.runner import session
+from sltmle.runner.versions import foreign_modules, package_versions
 from sltmle.store.read import find_studies, read_study
+from sltmle.store.write import open_record
+from sltmle.study.describe import describe
+from sltmle.study.plan import load_plan
 from tests.command import invoke
-from tests.runner.studies import DATA, TINY, contents, exported_rows, write_config
+from tests.runner.studies import AWKWARD, DATA, TINY, contents, exported_rows, write_config
 
 RESULTS = "results"
 
@@ -165,7 +169,25 @@ def test_exports_are_made_again_when_one_is_missing_or_the_level_changes(study, 
 
 def test_a_study_that_spans_versions_says_so(study, monkeypatch):
     versions = session.package_versions()
-    monkeypatch.setattr(session, "package_versions", lambda: versions | {"numpy": "99.0"})
+    monkeypatch.setattr(session, "package_versions", lambda _: versions | {"numpy": "99.0"})
     expected = f"several versions: numpy {versions['numpy']} and 99.0"
     assert expected in invoke("run", "tiny.yaml", "--replicates", 5).stderr
     assert expected in invoke("status").stderr
+
+
+def test_a_truth_stored_before_any_row_does_not_outlive_its_seed(tmp_path):
+    data = DATA | {"population": {"size": 50}}
+    stopped = load_plan(write_config(tmp_path, data=data, seed=1))
+    with open_record(tmp_path / "tiny") as record:
+        record.describe(describe(stopped, {}), stopped.definitions(), stopped.source)
+    config = write_config(tmp_path, data=data, seed=2)
+    run(config, results=tmp_path)
+    found = read_study(tmp_path / "tiny").description.scenarios[0].facts.truth
+    old, new = (describe(p, {}).scenarios[0].facts.truth for p in (stopped, load_plan(config)))
+    assert found == new != old
+
+
+def test_the_package_of_a_named_class_is_among_the_versions(tmp_path, monkeypatch):
+    plan = load_plan(write_config(tmp_path, libraries={"own": [AWKWARD]}))
+    monkeypatch.setattr("tests.__version__", "3.1", raising=False)
+    assert package_versions(foreign_modules(plan))["tests"] == "3.1"
