@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../configs/schema.json
-# Smooth curves that no parabola follows. Held out of the default library's tuning.
+# Smooth curves that no parabola follows. The default library was tuned on this.
 replicates: 1000
 data:
   n: 1000
