@@ -1,6 +1,6 @@
 """The errors that a user is meant to read, and the exit code of each."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -64,3 +64,13 @@ def reason(error: BaseException) -> str:
 def is_machine_fault(error: BaseException) -> bool:
     """Whether the machine failed and not the method: no memory, or a library that will not load."""
     return isinstance(error, MemoryError | ImportError | OSError) or "bad_alloc" in str(error)
+
+
+def explain(failure: Exception, on_failure: Callable[[Exception], None] | None) -> str:
+    """The reason to record for a method's failure. A machine's is raised again, since recording
+    it would make a result depend on the machine."""
+    if is_machine_fault(failure):
+        raise failure
+    if on_failure is not None:
+        on_failure(failure)
+    return reason(failure)

@@ -12,7 +12,7 @@ from typing import TypeVar, cast
 import numpy as np
 
 from sltmle.arrays import Indices, Mask, Matrix, Vector
-from sltmle.errors import SltmleError, is_machine_fault, reason
+from sltmle.errors import SltmleError, explain
 from sltmle.identity import derive_seed
 from sltmle.learners.candidates import Candidate
 from sltmle.learners.contract import Model, Screen, SequenceModel, Training
@@ -140,7 +140,7 @@ class Fitter:
             selected = screen.select(self._training_on(split, screen.name, screen.changed()))
             kept, error = tuple(sorted({*selected.tolist(), *self.protected})), ""
         except Exception as failure:
-            kept, error = (), f"screen {screen.name}: {self._explain(failure)}"
+            kept, error = (), f"screen {screen.name}: {explain(failure, self.on_failure)}"
         return kept, Fit(costs=(Cost(perf_counter() - started),), error=error)
 
     def _fit_family(
@@ -157,7 +157,7 @@ class Fitter:
                 # Fewer trees may yet succeed, and would have if they had been asked for alone.
                 alone = (self._fit_family([member], split, kept) for member in sizes.values())
                 return {key: fit for fitted in alone for key, fit in fitted.items()}
-            fits = [Fit(error=self._explain(failure))]
+            fits = [Fit(error=explain(failure, self.on_failure))]
         costs = (Cost(perf_counter() - started),)
         return {
             _key(member, split, kept): replace(fit, costs=costs)
@@ -202,14 +202,6 @@ class Fitter:
             raise SltmleError("there are no rows to learn from")
         seed = derive_seed(self.training.seed, split.identity[0], *who) % 2**31
         return replace(self.training.rows(rows), seed=seed)
-
-    def _explain(self, failure: Exception) -> str:
-        # Weight 0 for lack of memory would make a result depend on the machine.
-        if is_machine_fault(failure):
-            raise failure
-        if self.on_failure is not None:
-            self.on_failure(failure)
-        return reason(failure)
 
     def _map(self, work: Callable[[Task], Done], tasks: Sequence[Task]) -> list[Done]:
         if self.threads == 1 or len(tasks) <= 1:

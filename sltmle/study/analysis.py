@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sltmle.errors import SltmleError, is_machine_fault, reason
+from sltmle.errors import SltmleError, explain
 from sltmle.estimators.estimands import ESTIMANDS
 from sltmle.estimators.estimate import Estimate
 from sltmle.estimators.estimator import Estimator
@@ -134,15 +134,8 @@ class Analysis:
         try:
             value, se, first = self._estimates(question)
         except Exception as failure:
-            return CellResult(question.cell, error=self._explain(failure))
+            return CellResult(question.cell, error=explain(failure, self.on_failure))
         return CellResult(question.cell, value, se, diagnostics=self._diagnose(question, first))
-
-    def _explain(self, failure: Exception) -> str:
-        if is_machine_fault(failure):
-            raise failure
-        if self.on_failure is not None:
-            self.on_failure(failure)
-        return reason(failure)
 
     @cached_property
     def _true(self) -> Nuisance:
@@ -185,7 +178,7 @@ class Analysis:
                 try:
                     found[question][0].append(resample._estimates(question)[0])
                 except Exception as failure:
-                    found[question][1].append(self._explain(failure))
+                    found[question][1].append(explain(failure, self.on_failure))
             for library in {q.library.identity: q.library for q in asking}.values():
                 self._costs[library.identity].add(Cost(resample._seconds(library)))
         return found
