@@ -74,7 +74,9 @@ def primary_code(error: sqlite3.Error) -> int:
 def _connected(path: Path, mode: str, patience: float) -> Iterator[sqlite3.Connection]:
     address = f"{path.absolute().as_uri()}?mode={mode}"
     try:
-        with closing(sqlite3.connect(address, patience, isolation_level=None, uri=True)) as opened:
+        with closing(
+            sqlite3.connect(address, timeout=patience, isolation_level=None, uri=True)
+        ) as opened:
             yield opened
     except sqlite3.Error as error:
         raise _explained(error, path) from error

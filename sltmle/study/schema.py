@@ -74,12 +74,16 @@ def _estimator() -> Schema:
 def _options(settings: type[Settings]) -> Schema:
     """A class's options under each of their spellings."""
     fields = settings.model_json_schema()["properties"]
-    options = {
-        name: {key: value for key, value in field.items() if key != "title"}
-        for name, field in fields.items()
-    }
+    options = {name: _option(field) for name, field in fields.items()}
     options |= {synonym: options[name] for synonym, name in settings.synonyms.items()}
     return options | {name.replace("_", "."): option for name, option in options.items()}
+
+
+def _option(field: Schema) -> Schema:
+    """Wherever a learner takes a list of any length, it takes one value too."""
+    field = {key: value for key, value in field.items() if key != "title"}
+    single = [choice["items"] for choice in field.get("anyOf", [field]) if "items" in choice]
+    return _either(field, *single) if single else field
 
 
 def _entry(kind: str, names: list[str], options: Schema) -> Schema:

@@ -67,7 +67,7 @@ def test_the_pickle_holds_built_in_types_only(library):
 
 
 def test_intervals_follow_the_level_and_the_bootstrap(tmp_path):
-    resamples = tuple(np.linspace(0, 1, 101))
+    resamples = tuple(np.arange(1, 100) / 100)
     study = replace(description(2), level=0.8)
     store(tmp_path, study, [result(1, estimate=0.0, se=1.0), result(2, resamples=resamples)])
     export_study(tmp_path)

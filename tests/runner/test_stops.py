@@ -123,7 +123,7 @@ def test_a_second_run_is_turned_away_while_readers_are_not(study):
         assert "running" in invoke("status").stdout
         summary = invoke("summarize", "results", "--format", "csv")
         assert (summary.returncode, len(summary.stdout.splitlines())) == (0, 2)
-        with closing(sqlite3.connect(study / "study.sqlite", PATIENCE)) as slow_reader:
+        with closing(sqlite3.connect(study / "study.sqlite", timeout=PATIENCE)) as slow_reader:
             slow_reader.execute("BEGIN")
             slow_reader.execute("SELECT * FROM study").fetchall()
             time.sleep(2.5)
