@@ -34,9 +34,10 @@ class Candidate:
         changed.pop(self.learner.tree_count or "", None)
         return identity(self.learner.name, changed)
 
-    @property
+    @cached_property
     def trees(self) -> int:
-        return int(getattr(self.learner, self.learner.tree_count or "", 0))
+        count = self.learner.tree_count
+        return int(getattr(self.learner, count)) if count else 0
 
     @cached_property
     def label(self) -> str:

@@ -1,17 +1,20 @@
 """Fitting a scikit-learn style estimator under our contract."""
 
+import inspect
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from sltmle.arrays import Matrix, Vector
 from sltmle.errors import InputError
 from sltmle.learners.contract import Model, Training
 from sltmle.learners.copies import MOST_COPIES, counts_copies, row_sizes
 from sltmle.learners.scaling import Scaling
+from sltmle.learners.threads import one_thread
 
 #: Scikit-learn has no types, and its contract is a convention and not a class.
 ScikitEstimator = Any
@@ -23,7 +26,7 @@ class ScikitModel:
     binary: bool
 
     def predict(self, x: Matrix) -> Vector:
-        with _one_thread(self.estimator):
+        with _calling_scikit():
             if self.binary:
                 return np.asarray(self.estimator.predict_proba(x)[:, 1], dtype=np.float64)
             return np.asarray(self.estimator.predict(x), dtype=np.float64).reshape(len(x))
@@ -31,9 +34,7 @@ class ScikitModel:
 
 def fit_scikit(estimator: ScikitEstimator, training: Training) -> ScikitModel:
     """Fit `estimator` in place. One that takes no weights gets each row that many times."""
-    from sklearn.utils.validation import has_fit_parameter
-
-    takes_weights = has_fit_parameter(estimator, "sample_weight")
+    takes_weights = _takes_weights(type(estimator))
     if not takes_weights:
         training = copies_as_rows(training)
         if np.ptp(training.weights):
@@ -43,7 +44,7 @@ def fit_scikit(estimator: ScikitEstimator, training: Training) -> ScikitModel:
             )
     weighted = takes_weights and (training.weights != 1).any()
     y = training.y.astype(np.int64) if training.binary else training.y
-    with _one_thread(estimator):
+    with _calling_scikit():
         estimator.fit(training.x, y, **({"sample_weight": training.weights} if weighted else {}))
     return ScikitModel(estimator, training.binary)
 
@@ -92,12 +93,15 @@ class StandardisedModel:
         return scale.origin + scale.unit * self.model.predict(scale.rows(x))
 
 
-def _one_thread(estimator: ScikitEstimator) -> Any:
-    # OpenMP's limit is per thread, so a caller's limit does not reach the threads of its pool.
-    return _openmp(type(estimator).__module__).limit(limits=1)
-
-
 @cache
-def _openmp(module: str) -> ThreadpoolController:
-    """The OpenMP libraries that are loaded once `module` is. Finding them is slow."""
-    return ThreadpoolController().select(user_api="openmp")
+def _takes_weights(cls: type) -> bool:
+    return "sample_weight" in inspect.signature(cls.fit).parameters  # type: ignore[attr-defined]
+
+
+@contextmanager
+def _calling_scikit() -> Iterator[None]:
+    from sklearn import config_context
+
+    # OpenMP's limit is per thread, so a caller's limit does not reach the threads of its pool.
+    with one_thread("openmp"), config_context(assume_finite=True):
+        yield

@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping
-from functools import cache
 from numbers import Integral
 from typing import Any, Self
 
@@ -25,7 +24,6 @@ from sklearn.utils.validation import (
     column_or_1d,
     validate_data,
 )
-from threadpoolctl import ThreadpoolController
 
 from sltmle.arrays import Indices, Matrix, Vector
 from sltmle.errors import InputError, unknown
@@ -43,6 +41,7 @@ from sltmle.learners.prediction import (
     make_fitter,
 )
 from sltmle.learners.risk_table import RiskTable
+from sltmle.learners.threads import one_thread
 from sltmle.tables.column import Column
 from sltmle.tables.encode import Encoding
 
@@ -125,7 +124,7 @@ class SuperLearner(BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         """Cross-validate the learners, weigh them, and refit those with weight on all rows."""
         prediction = self._prepare(X, y, sample_weight, groups)
-        with _thread_pools().limit(limits=1):
+        with one_thread():
             self._model, stack = prediction.refit()
             risks = prediction.learner_risks()
         self.learners_ = prediction.labels
@@ -150,7 +149,7 @@ class SuperLearner(BaseEstimator):  # type: ignore[misc]
         The result has `.table` and `.plot()`. This estimator is left as it is.
         """
         prediction: Prediction = clone(self)._prepare(X, y, sample_weight, groups)
-        with _thread_pools().limit(limits=1):
+        with one_thread():
             risks = prediction.ensemble_risks()
         for note in prediction.notes(prediction.validation):
             warnings.warn(note, FitFailedWarning, stacklevel=2)
@@ -316,9 +315,3 @@ def _folds_of_splits(cv: object, training: Training) -> Indices:
     if not is_partition or folds.min() < 0:
         raise InputError("cv must test each row once, and train each time on all the other rows")
     return folds
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    """Finding the loaded libraries takes longer than a small fit."""
-    return ThreadpoolController()

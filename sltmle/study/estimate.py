@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
 from sltmle.arrays import Vector
 from sltmle.errors import InputError, SltmleError
 from sltmle.estimators.estimands import ESTIMANDS
 from sltmle.estimators.inference import p_value, percentile_interval, wald_interval
 from sltmle.identity import derive_seed
+from sltmle.learners.threads import one_thread
 from sltmle.study.analysis import Analysis, Question, questions_of
 from sltmle.study.config import Config
 from sltmle.study.config_file import open_config
@@ -85,7 +85,7 @@ def estimate(
     analysis = Analysis(
         real.observations, derive_seed(settings.seed, "estimate"), workers or cpu_count()
     )
-    with threadpool_limits(1), warnings.catch_warnings(action="once"):
+    with one_thread(), warnings.catch_warnings(action="once"):
         results = analysis.answer(questions)
     if all(result.error for result in results):
         raise SltmleError(f"no estimate: {results[0].error}")

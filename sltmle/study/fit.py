@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
 from sltmle.arrays import Indices, Matrix, Vector
 from sltmle.errors import InputError, under
@@ -23,6 +22,7 @@ from sltmle.learners.prediction import (
     make_fitter,
 )
 from sltmle.learners.risk_table import RiskTable
+from sltmle.learners.threads import one_thread
 from sltmle.study.config import Config, SuperLearnerOptions
 from sltmle.study.config_file import open_config
 from sltmle.study.recipe import Library, parse_libraries
@@ -128,7 +128,7 @@ def fit_libraries(
     """Fit each library. A learner that several share is fitted once."""
     fitter = make_fitter(data.training, seed, workers or cpu_count())
     fits = []
-    with threadpool_limits(1), warnings.catch_warnings(record=True) as caught:
+    with one_thread(), warnings.catch_warnings(record=True) as caught:
         for library in libraries:
             options = library.options
             prediction = Prediction(

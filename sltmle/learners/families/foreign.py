@@ -4,6 +4,8 @@ import inspect
 import re
 import sys
 from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from functools import cached_property
 from importlib import import_module
 from numbers import Integral, Real
 from typing import Any
@@ -53,19 +55,28 @@ class Foreign(Learner):
             )
 
     def fit(self, training: Training) -> Model:
+        template, unseeded = self._template
+        estimator = deepcopy(template)
+        if unseeded:
+            estimator.set_params(**dict.fromkeys(unseeded, training.seed))
+        return fit_scikit(estimator, training)
+
+    @cached_property
+    def _template(self) -> tuple[ScikitEstimator, list[str]]:
+        """A quiet clone on one thread, and the seeds that it lacks. Cloning is slow."""
         from sklearn.base import clone
 
-        estimator = clone(self.estimator)
+        estimator, unseeded = clone(self.estimator), []
         for key, value in estimator.get_params().items():
             own_name = key.rpartition("__")[2]
             if own_name == "random_state" and value is None:
-                estimator.set_params(**{key: training.seed})
+                unseeded.append(key)
             # None is one thread in scikit-learn, and every core in the boosting libraries.
             if own_name in _THREAD_COUNTS and (value or _package(estimator, key) != "sklearn"):
                 estimator.set_params(**{key: 1})
         if _package(estimator) == "lightgbm":
             estimator.set_params(verbose=-1)
-        return fit_scikit(estimator, training)
+        return estimator, unseeded
 
 
 def wrap_estimator(estimator: ScikitEstimator, title: str | None = None) -> Foreign:
