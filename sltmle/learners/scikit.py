@@ -1,7 +1,7 @@
 """Fitting a scikit-learn style estimator under our contract."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
@@ -34,7 +34,7 @@ class ScikitModel:
 
 def fit_scikit(estimator: ScikitEstimator, training: Training) -> ScikitModel:
     """Fit `estimator` in place. One that takes no weights gets each row that many times."""
-    takes_weights = _takes_weights(type(estimator))
+    takes_weights = _takes_weights(type(estimator).fit)
     if not takes_weights:
         training = copies_as_rows(training)
         if np.ptp(training.weights):
@@ -94,8 +94,8 @@ class StandardisedModel:
 
 
 @cache
-def _takes_weights(cls: type) -> bool:
-    return "sample_weight" in inspect.signature(cls.fit).parameters  # type: ignore[attr-defined]
+def _takes_weights(fit: Callable[..., object]) -> bool:
+    return "sample_weight" in inspect.signature(fit).parameters
 
 
 @contextmanager
