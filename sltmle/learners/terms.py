@@ -61,4 +61,4 @@ def product_scores(lines: Matrix, score: Vector, noise: Vector, weights: Vector)
     sums = (lines * score) @ lines.T
     variances = (squares * noise) @ squares.T - 2 * means * ((lines * noise) @ lines.T)
     variances += means**2 * noise.sum()
-    return np.divide(sums**2, variances, out=np.zeros_like(sums), where=variances > 0)
+    return np.asarray(np.divide(sums**2, variances, out=np.zeros_like(sums), where=variances > 0))
