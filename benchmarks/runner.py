@@ -7,18 +7,15 @@ which the command computes before it exports them all. With `--full` it computes
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-import psutil
 import yaml
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import best_seconds, print_table
+from benchmarks.harness import best_seconds, print_table, watch
 from sltmle.store.queries import RunInfo
 from sltmle.store.write import open_record
 from sltmle.study.describe import describe
@@ -28,7 +25,7 @@ from sltmle.study.replicate import run_job
 
 MANY = 100_000
 #: Of work for one worker, when one is compared with two.
-SCALING_SECONDS = 30
+SCALING_SECONDS = 60
 VARIABLES = {
     "W1": "normal(0, 1)",
     "W2": "normal(0, 1)",
@@ -70,7 +67,9 @@ def scaling(folder: Path) -> Iterator[Row]:
     config = write_config(folder / "scaling.yaml", 1000, ["ranger", "glm"])
     replicates = 2 * round(SCALING_SECONDS / bare_seconds(config, 2) / 2)
     one, two = (seconds_of(run_command(config, replicates, n, "--restart")) for n in (1, 2))
-    yield "Two workers against one, whole command (times as fast)", one / two, "at least 1.85"
+    yield f"Two workers against one, on a run of {one:.0f} s (times as fast)", one / two, "1.85"
+    fixed = seconds_of(run_command(config, 2, 2, "--restart"))
+    yield "A run of two replicates: start-up, truth and export (s)", fixed, ""
 
 
 def overhead(folder: Path) -> Iterator[Row]:
@@ -95,24 +94,12 @@ def fill(config: Path, count: int) -> None:
         record.add(run, [replace(result, iteration=i + 1) for i in range(count)], 1.0, 1)
 
 
-def peak_megabytes(words: list[str]) -> float:
-    """Of the command's own process, without its workers."""
-    process, peak = psutil.Popen(words), 0
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            peak = max(peak, process.memory_info().rss)
-        time.sleep(0.01)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, words)
-    return peak / 1e6
-
-
 def large(folder: Path) -> Iterator[Row]:
     config = write_config(folder / "large.yaml", 50, ["glm", "mean"])
     if "--full" not in sys.argv:
         fill(config, MANY - 2000)
     words, size = run_command(config, MANY, 2), f"{MANY:,} replicates"
-    yield f"{size}: the parent's peak memory (MB)", peak_megabytes(words), "under 500"
+    yield f"{size}: the parent's peak memory (MB)", watch(words)[1], "under 500"
     yield f"{size}: a run with nothing to do (s)", seconds_of(words, 2), "under 1.5"
     yield f"{size}: summarize (s)", seconds_of(command("summarize", folder / "large")), "under 10"
 
