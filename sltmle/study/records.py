@@ -84,7 +84,7 @@ class JobResult:
 
 @dataclass(frozen=True)
 class ScenarioFacts:
-    """What the mechanism itself says, whatever is estimated. Slow to find, so kept in the record."""
+    """What the mechanism says, whatever is estimated. Slow to find, so kept in the record."""
 
     #: By estimand, for every estimand that the kind of outcome allows and that is defined.
     truth: dict[str, float]
