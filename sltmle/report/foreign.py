@@ -17,6 +17,7 @@ from sltmle.identity import canonical
 from sltmle.report.results import Case, Names, Results, positions
 from sltmle.report.wording import listed
 from sltmle.tables.read import read_table
+from sltmle.tables.values import Category, refuse_near_duplicates
 
 _BLOG_FILE = re.compile(r"tmle_iterations(.*)\.csv")
 _KEYS = ("scenario", "library", "estimator", "estimand")
@@ -79,6 +80,9 @@ def _with_names(table: pd.DataFrame, label: str, alone: bool) -> pd.DataFrame:
         cells = table[key].astype(object).fillna(default) if key in table else None
         # A scenario numbered 1 has been read as 1.0.
         named[key] = default if cells is None else [str(canonical(cell)) for cell in cells]
+        if key != "estimand":
+            codes, levels = pd.factorize(named[key])
+            refuse_near_duplicates(named, key, Category(tuple(levels), codes))
     if "library" in table and not alone:
         named["library"] = f"{label}: " + named["library"]
     return named.assign(estimand=named["estimand"].str.lower())

@@ -65,7 +65,7 @@ def learn_column(frame: pd.DataFrame, name: str) -> Vector | Category:
     if isinstance(values, Category) and not declared and values.logical() is None:
         _refuse_spoilt_numbers(frame, name, values)
         _refuse_ids(name, values)
-        _refuse_near_duplicates(frame, name, values)
+        refuse_near_duplicates(frame, name, values)
     return values
 
 
@@ -146,7 +146,7 @@ def _refuse_ids(name: str, category: Category) -> None:
         )
 
 
-def _refuse_near_duplicates(frame: pd.DataFrame, name: str, category: Category) -> None:
+def refuse_near_duplicates(frame: pd.DataFrame, name: str, category: Category) -> None:
     """North and north are most likely one level, but Aa and aa are two: only the user knows."""
     spellings: dict[str, str] = {}
     for code in np.argsort(-np.bincount(category.codes), kind="stable"):

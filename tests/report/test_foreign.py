@@ -96,3 +96,9 @@ def test_one_truth_cannot_serve_two_estimands(tmp_path):
     (tmp_path / "rows.csv").write_text("estimand,estimate,se\nate,0.1,0.1\nrr,1.2,0.1\n")
     with pytest.raises(InputError, match="several estimands"):
         summarize(tmp_path / "rows.csv", truth=0.05)
+
+
+def test_a_name_spelled_two_ways_does_not_silently_split_its_rows(tmp_path):
+    (tmp_path / "rows.csv").write_text("method,estimate,se\ntmle,1,1\ntmle,2,1\nTMLE,3,1\n")
+    with pytest.raises(InputError, match=r"line 4.*'TMLE' is nearly the level 'tmle'"):
+        summarize(tmp_path / "rows.csv", truth=1)
