@@ -10,7 +10,7 @@ from sltmle.report.causes.find import find_causes
 from sltmle.report.causes.symptoms import Symptoms
 from sltmle.report.measures import Performance, counts
 from sltmle.report.results import Case
-from sltmle.report.verdict import Verdict, judge, monte_carlo_interval, replicates_needed
+from sltmle.report.verdict import TOLERANCE, Verdict, judge, monte_carlo_interval, replicates_needed
 from sltmle.report.wording import counted, level_text, number, percent
 
 #: With fewer intervals than this, the spread of the estimates is too uncertain to explain a miss.
@@ -49,6 +49,10 @@ def diagnose(case: Case, performance: Performance) -> Diagnosis:
         f"{percent(covered / intervals)} of {counted(intervals, 'interval')} "
         f"(Monte Carlo interval {percent(low)} to {percent(high)})"
     )
+    found = Symptoms(case, performance)
+    if verdict is Verdict.COVERS and _perhaps_luck(found, low):
+        verdict, figure = Verdict.TOO_FEW, f"{figure}, from an SE that is too small"
+        figure += _se_against_spread(found)
     if verdict is Verdict.TOO_FEW:
         needed = replicates_needed(covered, intervals, case.level)
         headline = f"too few replicates to tell: {figure}. It would take about {needed:,}."
@@ -60,7 +64,17 @@ def diagnose(case: Case, performance: Performance) -> Diagnosis:
         return Diagnosis(verdict, headline, "There are too few replicates to say why.")
     if not performance["empirical_se"].value > 0:
         return Diagnosis(verdict, headline, "Every replicate gives the same estimate.")
-    return _explained(verdict, headline, Symptoms(case, performance))
+    return _explained(verdict, headline, found)
+
+
+def _perhaps_luck(found: Symptoms, lowest_coverage: float) -> bool:
+    """The SE is small enough to make a miss, and the count of intervals does not rule one out."""
+    level = found.case.level
+    tolerance = TOLERANCE * (1 - level)
+    if lowest_coverage >= level - tolerance or not found.spread.value > 0:
+        return False
+    too_small = found.se_is_wrong and found.se_ratio < 1
+    return too_small and found.cost(se_ratio=found.se_ratio) > tolerance
 
 
 def _explained(verdict: Verdict, headline: str, found: Symptoms) -> Diagnosis:

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import norm
 
 from sltmle.errors import InputError
 from sltmle.report.summarize import summarize
@@ -102,3 +103,12 @@ def test_a_name_spelled_two_ways_does_not_silently_split_its_rows(tmp_path):
     (tmp_path / "rows.csv").write_text("method,estimate,se\ntmle,1,1\ntmle,2,1\nTMLE,3,1\n")
     with pytest.raises(InputError, match=r"line 4.*'TMLE' is nearly the level 'tmle'"):
         summarize(tmp_path / "rows.csv", truth=1)
+
+
+@pytest.mark.parametrize(("se", "verdict"), [(1, "covers"), (0.86, "too few replicates")])
+def test_a_lucky_count_does_not_cover_for_an_se_that_is_too_small(tmp_path, se, verdict):
+    estimates = norm.ppf((np.arange(400) + 0.5) / 400)
+    rows = {"estimate": estimates, "se": se, "lower": estimates - 1.85, "upper": estimates + 1.85}
+    pd.DataFrame(rows).to_csv(tmp_path / "rows.csv", index=False)
+    (row,) = summarize(tmp_path / "rows.csv", truth=0, level=0.95).rows
+    assert (row.performance["coverage"].value, row.diagnosis.verdict) == (0.935, verdict)
