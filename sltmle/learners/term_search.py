@@ -9,18 +9,17 @@ from functools import cached_property
 from math import log
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sltmle.arrays import Matrix, Vector
 from sltmle.learners.contract import Training
 from sltmle.learners.kernels.stepwise import best_knots, best_subset
 from sltmle.learners.regression import Regression, fit_ridged
+from sltmle.learners.term_factors import WAVES, Factors
 from sltmle.learners.terms import Factor, Shape, Term, evaluate, product_scores, times
 
-_MOST_KNOTS = 255
-_ROWS_PER_KNOT = 8
-#: These two keep a round's time in proportion to the size of the data.
+#: These three keep a round's time in proportion to the size of the data.
 _MOST_PARENTS = 12
+_MOST_WAVY_COLUMNS = 6
 _SHORTLIST = 6
 #: With fewer rows than this for each column, the search starts from no terms and not from all.
 _ROWS_PER_LINE = 4
@@ -41,6 +40,10 @@ class TermFit:
     dispersion: float
     deviance: float
 
+    def product_gains(self, factors: Matrix) -> Matrix:
+        """About how much the deviance would fall with the product of each two of these."""
+        return product_scores(factors, self.score, self.curvature * self.dispersion, self.curvature)
+
 
 @dataclass(frozen=True)
 class TermSearch:
@@ -57,7 +60,7 @@ class TermSearch:
         if not mains or np.ptp(self.training.y) == 0:
             return fit
         for _ in range(rounds):
-            terms = self._choose(fit, [*mains, *self._products(fit), *self._offspring(fit)])
+            terms = self._choose(fit, self._offers(fit), mains)
             if terms == fit.terms:
                 break
             refit = self._fit(terms)
@@ -73,8 +76,10 @@ class TermSearch:
         return 1.0 if self.training.binary else 0.01
 
     def _cost(self, *terms: Term) -> float:
-        knotted = [factor.shape is not Shape.LINE for term in terms for factor in term]
-        return 2 * log(len(self.lines) + 1) * len(knotted) + self.knot_cost * sum(knotted)
+        shapes = [factor.shape for term in terms for factor in term]
+        knotless = {Shape.LINE: 0.0, Shape.WAVE: 2 * log(WAVES)}
+        of_shapes = sum(knotless.get(shape, self.knot_cost) for shape in shapes)
+        return 2 * log(len(self.lines) + 1) * len(shapes) + of_shapes
 
     def _fit(self, terms: Sequence[Term]) -> TermFit:
         y, weights, binary = self.training.y, self.training.weights, self.training.binary
@@ -91,9 +96,9 @@ class TermSearch:
             deviance = rows * log(squares)
         return TermFit(tuple(terms), values, regression, score, curvature, dispersion, deviance)
 
-    def _choose(self, fit: TermFit, offered: Sequence[Term]) -> tuple[Term, ...]:
-        """The best of the fit's terms and those offered, by one Newton step from the fit."""
-        pool, held = list(dict.fromkeys([*fit.terms, *offered])), len(fit.terms)
+    def _choose(self, fit: TermFit, offers: list[Term], mains: list[Term]) -> tuple[Term, ...]:
+        """The best of the fit's terms and the others, by one Newton step from the fit."""
+        pool, held = list(dict.fromkeys([*fit.terms, *offers, *mains])), len(fit.terms)
         values = np.vstack([fit.values, evaluate(pool[held:], self.lines)])
         values -= (values @ fit.curvature / fit.curvature.sum())[:, None]
         target = values @ fit.score
@@ -102,20 +107,49 @@ class TermSearch:
         target += information[:, :held] @ fit.regression.slopes
         information += self._ridge * np.eye(len(pool))
         costs = fit.dispersion * np.array([self._cost(term) for term in pool])
-        chosen = best_subset(information, target, costs, held)
+        # Adding one term at a time misses those that are good only together; dropping finds them.
+        starts = held, len({*fit.terms, *offers})
+        subsets = [best_subset(information, target, costs, start) for start in starts]
+        chosen, _ = max(subsets, key=lambda subset: subset[1])
         return tuple(term for term, kept in zip(pool, chosen, strict=True) if kept)
+
+    def _offers(self, fit: TermFit) -> list[Term]:
+        strongest = self._by_strength(fit)
+        pairs = [*self._products(fit), *self._checkers(fit)] if self.degree > 1 else []
+        surfaces = self._surfaces(fit, [*pairs, *strongest]) if self.degree > 1 else []
+        return [*pairs, *surfaces, *self._offspring(fit, strongest)]
 
     def _products(self, fit: TermFit) -> Iterator[Term]:
         """Squares and products of two columns, which may show in neither column alone."""
-        if self.degree > 1:
-            noise = fit.curvature * fit.dispersion
-            gains = np.triu(product_scores(self.lines, fit.score, noise, fit.curvature))
-            for left, right in _shortlist(gains, self._cost((Factor(0), Factor(0)))):
-                yield Factor(left), Factor(right)
+        gains = np.triu(fit.product_gains(self.lines))
+        for left, right in _shortlist(gains, self._cost((Factor(0), Factor(0)))):
+            yield Factor(left), Factor(right)
 
-    def _offspring(self, fit: TermFit) -> Iterator[Term]:
+    def _checkers(self, fit: TermFit) -> Iterator[Term]:
+        """Products of two signs. They hide from single columns only if cut near the medians."""
+        signs, values = self._factors.median_signs
+        gains = np.triu(fit.product_gains(values), 1)
+        for left, right in _shortlist(gains, 2 * self._cost((Factor(0, Shape.SIGN),))):
+            second = self._factors.best_sign(signs[right].column, fit.score * values[left])
+            score = fit.score * second.values(self.lines)
+            yield self._factors.best_sign(signs[left].column, score), second
+
+    def _surfaces(self, fit: TermFit, leads: Sequence[Term]) -> Iterator[Term]:
+        """Products of waves of two columns, trying first the columns that are in `leads`."""
+        usable = self._factors.many_valued
+        leading = [factor.column for term in leads for factor in term if factor.column in usable]
+        columns = sorted(list(dict.fromkeys([*leading, *usable]))[:_MOST_WAVY_COLUMNS])
+        if len(columns) > 1:
+            waves, values = self._factors.waves(columns)
+            owners = np.array([wave.column for wave in waves])
+            gains = fit.product_gains(values) * (owners[:, None] < owners)
+            # A surface takes several terms, so more are offered.
+            for left, right in _shortlist(gains, 2 * self._cost((waves[0],)), 2 * _SHORTLIST):
+                yield waves[left], waves[right]
+
+    def _offspring(self, fit: TermFit, strongest: Sequence[Term]) -> Iterator[Term]:
         """The most promising products of a parent with one more line, step or hinge."""
-        parents, (bins, knots) = self._parents(fit), self._bins
+        parents, bins, knots = self._parents(strongest), self._factors.bins, self._factors.knots
         least = _LEAST_VARIANCE if self.training.binary else _LEAST_ROWS
         gains, places = best_knots(
             evaluate(parents, self.lines), self.lines, bins, knots, fit.score, fit.curvature, least
@@ -132,35 +166,29 @@ class TermSearch:
                     if shape is Shape.HINGE_ABOVE:
                         yield times(parents[parent], Factor(column, Shape.HINGE_BELOW, knot))
 
-    def _parents(self, fit: TermFit) -> list[Term]:
+    def _parents(self, strongest: Sequence[Term]) -> list[Term]:
         """The constant, and the strongest terms, whole and less each of their factors."""
-        shares = self.training.weights / self.training.weights.sum()
-        strength = fit.regression.slopes**2 * (fit.values**2 @ shares - (fit.values @ shares) ** 2)
         parents: list[Term] = [()]
-        for position in np.argsort(-strength, kind="stable").tolist():
-            term = fit.terms[position]
+        for term in strongest:
             parents += [term] if len(term) < self.degree else []
             parents += [term[:index] + term[index + 1 :] for index in range(len(term))]
         return list(dict.fromkeys(parents))[: _MOST_PARENTS + 1]
 
+    def _by_strength(self, fit: TermFit) -> list[Term]:
+        shares = self.training.weights / self.training.weights.sum()
+        strength = fit.regression.slopes**2 * (fit.values**2 @ shares - (fit.values @ shares) ** 2)
+        return [fit.terms[position] for position in np.argsort(-strength, kind="stable").tolist()]
+
     @cached_property
-    def _bins(self) -> tuple[NDArray[np.uint8], Matrix]:
-        """How many knots lie below each value, and the knots: each column's quantiles."""
-        rows = self.training.weights.sum()
-        count = min(_MOST_KNOTS, max(1, int(rows / _ROWS_PER_KNOT)))
-        ranks = np.arange(1, count + 1) * rows / (count + 1)
-        bins, knots = np.empty(self.lines.shape, np.uint8), np.empty((len(self.lines), count))
-        for column, line in enumerate(self.lines):
-            order = line.argsort()
-            rising = line[order]
-            knots[column] = rising[self.training.weights[order].cumsum().searchsorted(ranks)]
-            bins[column, order] = knots[column].searchsorted(rising)
-        return bins, knots
+    def _factors(self) -> Factors:
+        return Factors(self.lines, self.training.weights)
 
 
-def _shortlist(gains: Matrix, costs: Matrix | float) -> list[tuple[int, int]]:
+def _shortlist(
+    gains: Matrix, costs: Matrix | float, most: int = _SHORTLIST
+) -> list[tuple[int, int]]:
     """Where gains are highest. Half the cost will do: a test that ignores other terms runs low."""
     margins = (gains - costs / 2).ravel()
     promising = np.flatnonzero(margins > 0)
-    best = promising[np.argsort(-margins[promising], kind="stable")[:_SHORTLIST]]
+    best = promising[np.argsort(-margins[promising], kind="stable")[:most]]
     return [divmod(position, gains.shape[1]) for position in best.tolist()]

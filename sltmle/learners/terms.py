@@ -1,4 +1,4 @@
-"""Terms that are products of lines, steps and hinges of standardised columns."""
+"""Terms that are products of simple shapes of standardised columns."""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -16,12 +16,19 @@ class Shape(IntEnum):
     #: The distance from the knot on one side of it, and 0 on the other.
     HINGE_ABOVE = 2
     HINGE_BELOW = 3
+    #: 1 above the knot, else -1. Two make a checkerboard in one term, where steps need three.
+    SIGN = 4
+    #: A cosine of the value's rank, so that a skewed column has as many rows in each half wave.
+    WAVE = 5
 
 
 class Factor(NamedTuple):
     column: int
     shape: Shape = Shape.LINE
     knot: float = 0.0
+    #: A wave's count of half periods, and the evenly spaced quantiles that give a value's rank.
+    order: int = 0
+    quantiles: tuple[float, ...] = ()
 
     def values(self, lines: Matrix) -> Vector:
         line: Vector = lines[self.column]
@@ -29,6 +36,11 @@ class Factor(NamedTuple):
             return line
         if self.shape is Shape.STEP:
             return (line > self.knot).astype(np.float64)
+        if self.shape is Shape.SIGN:
+            return 2.0 * (line > self.knot) - 1
+        if self.shape is Shape.WAVE:
+            heights = np.cos(np.linspace(0, self.order * np.pi, len(self.quantiles)))
+            return np.interp(line, self.quantiles, heights)
         beyond = line - self.knot if self.shape is Shape.HINGE_ABOVE else self.knot - line
         return np.maximum(beyond, 0, out=beyond)
 

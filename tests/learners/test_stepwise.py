@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.special import ndtr
 
 from sltmle.learners.families.stepwise import Stepwise
 from sltmle.learners.kernels.stepwise import best_knots, best_subset
@@ -12,6 +13,8 @@ SIGNALS = {
     "product": lambda x: x[:, 0] * x[:, 1],
     "corner": lambda x: 3.0 * (x[:, 0] > 0) * (x[:, 2] > -0.5),
     "three columns": lambda x: x[:, 0] * x[:, 1] * (1 + x[:, 2]),
+    "checkerboard": lambda x: 1.5 * np.sign(x[:, 3] - 0.2) * np.sign(x[:, 5]),
+    "surface": lambda x: 3 * np.cos(3 * np.pi * ndtr(x[:, 1])) * np.cos(2 * np.pi * ndtr(x[:, 4])),
 }
 
 
@@ -24,6 +27,14 @@ def test_it_recovers_a_signal_made_of_its_shapes(name, binary):
     if binary:
         y, truth = y > 0, 1 / (1 + np.exp(-truth))
     predicted = Stepwise().fit(training_of(x, y, binary)).predict(new)
+    assert np.mean((predicted - truth) ** 2) < 0.1 * truth.var()
+
+
+def test_a_surface_is_found_in_the_last_of_many_columns_and_whatever_their_skew():
+    rng = np.random.default_rng(0)
+    x, new = rng.uniform(-2, 2, (2, 3000, 30))
+    y, truth = np.sin(x[:, -1] * x[:, -2]) + rng.normal(size=3000), np.sin(new[:, -1] * new[:, -2])
+    predicted = Stepwise().fit(training_of(np.exp(x), y, binary=False)).predict(np.exp(new))
     assert np.mean((predicted - truth) ** 2) < 0.1 * truth.var()
 
 
@@ -89,7 +100,9 @@ def test_no_subset_one_term_away_is_better_than_the_one_chosen(start):
         gain = target[kept] @ np.linalg.solve(information[np.ix_(kept, kept)], target[kept])
         return gain - cost * len(kept)
 
-    chosen = set(np.flatnonzero(best_subset(information, target, np.full(6, cost), start)))
+    mask, reported = best_subset(information, target, np.full(6, cost), start)
+    chosen = set(np.flatnonzero(mask))
+    assert reported == pytest.approx(worth(chosen))
     assert 0 < len(chosen) < 6
     assert all(worth(chosen ^ {term}) < worth(chosen) for term in range(6))
 

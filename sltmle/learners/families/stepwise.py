@@ -1,4 +1,4 @@
-"""A glm whose terms are chosen from lines, steps, hinges and their products."""
+"""A glm whose terms are chosen from lines, steps, hinges, waves and their products."""
 
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -30,8 +30,9 @@ class StepwiseModel:
 class Stepwise(Learner):
     """A term stays if it lowers the deviance by more than the search for it could by chance.
 
-    Each of its factors costs 2 log(columns + 1), after Foster and George (1994), and each knot
-    `knot_cost` more. The terms that stay are hardly shrunk, so they leave little confounding.
+    Each of its factors costs 2 log(columns + 1), after Foster and George (1994), and more for
+    the choice of its knot or wave. The terms that stay are hardly shrunk, so they leave little
+    confounding.
     """
 
     name: ClassVar[str] = "stepwise"

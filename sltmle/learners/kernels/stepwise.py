@@ -91,10 +91,13 @@ def _scan(sums: Matrix, knots: Vector, least_side: float, gains: Vector, places:
 
 
 @kernel
-def best_subset(information: Matrix, target: Vector, costs: Vector, start: int) -> Mask:
+def best_subset(
+    information: Matrix, target: Vector, costs: Vector, start: int
+) -> tuple[Mask, float]:
     """From the first `start` terms, add or drop one at a time while that gains more than it costs.
 
     A subset's gain is target' information^-1 target, kept up by sweeping (Goodnight 1979).
+    Gives the subset, and its gain less its cost.
     """
     swept, moved = information.copy(), target.copy()
     chosen = np.zeros(len(costs), np.bool_)
@@ -112,7 +115,10 @@ def best_subset(information: Matrix, target: Vector, costs: Vector, start: int) 
         if best < 0:
             break
         _sweep(swept, moved, chosen, best)
-    return chosen
+    worth = 0.0
+    for term in range(len(costs)):
+        worth += chosen[term] * (moved[term] * target[term] - costs[term])
+    return chosen, worth
 
 
 @step
