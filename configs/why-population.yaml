@@ -7,6 +7,10 @@ libraries:
   lib1: [xgboost, ranger, glm, mean]
   lib3: [xgboost, glm]
   lib1_together: {learners: [xgboost, ranger, glm, mean], duplicate_rows: together}
+  lib1_advised:  # every change that the diagnosis of lib1 advises
+    learners: [xgboost, ranger, glm, mean, default]
+    duplicate_rows: together
+    estimators: [cvtmle]
   default_together: {learners: [default], duplicate_rows: together}
   oracle: [oracle]
 estimators:
