@@ -1,7 +1,7 @@
 """The blog's five libraries beside R's SuperLearner, and beside XGBoost's own time.
 
-R and sltmle take turns on the same cores, with the same trees, folds and rounds. Each worker's
-first replicate, which loads packages, is left out on both sides.
+R and sltmle take turns on the same cores and data, with the same trees, folds and rounds. Each
+worker's first replicate, which loads packages, is left out on both sides.
 """
 
 import argparse
@@ -24,6 +24,7 @@ from benchmarks.harness import best_seconds, print_table, rscript, watch
 from sltmle.study.plan import load_plan
 from sltmle.study.records import Job
 from sltmle.study.replicate import run_job, warm_up
+from sltmle.study.simulate import simulate_data
 
 CONFIGS = Path(__file__).parents[1] / "configs"
 LIBRARIES = ("lib1", "lib2", "lib3", "lib4", "lib5")
@@ -39,7 +40,10 @@ SLTMLE = (sys.executable, "-m", "sltmle")
 def r_seconds(library: str, workers: int, each: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder) / "out.csv"
-        rscript("blog.R", library, 1, workers * (each + 1), out, workers)
+        files = [Path(folder) / f"{index}.csv" for index in range(workers * (each + 1))]
+        for iteration, file in enumerate(files, 1):
+            simulate_data(CONFIGS / f"{library}.yaml", iteration).to_csv(file, index=False)
+        rscript("blog.R", library, out, workers, *files)
         rows = pd.read_csv(out)
     return float(rows.loc[rows["iteration"] > workers, "seconds"].mean())
 
