@@ -108,16 +108,18 @@ class TermSearch:
         information += self._ridge * np.eye(len(pool))
         costs = fit.dispersion * np.array([self._cost(term) for term in pool])
         # Adding one term at a time misses those that are good only together; dropping finds them.
-        starts = held, len({*fit.terms, *offers})
+        starts = sorted({held, len({*fit.terms, *offers})})
         subsets = [best_subset(information, target, costs, start) for start in starts]
         chosen, _ = max(subsets, key=lambda subset: subset[1])
         return tuple(term for term, kept in zip(pool, chosen, strict=True) if kept)
 
     def _offers(self, fit: TermFit) -> list[Term]:
         strongest = self._by_strength(fit)
-        pairs = [*self._products(fit), *self._checkers(fit)] if self.degree > 1 else []
-        surfaces = self._surfaces(fit, [*pairs, *strongest]) if self.degree > 1 else []
-        return [*pairs, *surfaces, *self._offspring(fit, strongest)]
+        offspring = list(self._offspring(fit, strongest))
+        if self.degree == 1:
+            return offspring
+        pairs = [*self._products(fit), *self._checkers(fit)]
+        return [*pairs, *self._surfaces(fit, [*pairs, *strongest]), *offspring]
 
     def _products(self, fit: TermFit) -> Iterator[Term]:
         """Squares and products of two columns, which may show in neither column alone."""
