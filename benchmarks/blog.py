@@ -1,7 +1,7 @@
 """The blog's five libraries beside R's SuperLearner, and beside XGBoost's own time.
 
-R and sltmle take turns on the same cores and data, with the same trees, folds and rounds. Each
-worker's first replicate, which loads packages, is left out on both sides.
+R and sltmle take turns on the same cores, with the same trees, folds and rounds. Each worker's
+first replicate, which loads packages, is left out on both sides.
 """
 
 import argparse
